@@ -1,0 +1,180 @@
+"""The one place where raw text becomes retained evidence."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, deque
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
+from typing import Any, Literal, TypedDict, Unpack
+
+from msgspec import Raw
+
+from afteraction import tools
+from afteraction.decoding import WrongShape, decode_json
+from afteraction.errors import ArchiveError
+from afteraction.logs import Log
+from afteraction.redaction import redact
+from afteraction.session import Completion, Event, Note, Prompt, Reply, Session, ToolCall
+from afteraction.text import retain
+
+MAX_PROMPT = 4000
+MAX_REPLY = 2000
+MAX_COMMAND = 160
+MAX_PATHS = 512
+MAX_PATH = 260
+MAX_NOTE = 300
+MAX_OUTPUT = 500
+OUTPUTS_PER_TURN = 24
+MAX_SUBAGENT_DEPTH = 32
+
+
+class Origin(TypedDict, total=False):
+    """The fields of `Event`."""
+
+    time: float | None
+    agent: str | None
+    key: str | None
+
+
+def parse_time(value: object) -> float | None:
+    """Seconds since the epoch from ISO 8601 (UTC unless it has a zone) or from epoch milliseconds."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return None
+        value = 1000 * (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    # The bound, the year 9000, keeps every time printable as a date.
+    return value / 1000 if isinstance(value, int | float) and 0 < value < 2.2e14 else None
+
+
+def count(value: object) -> int | None:
+    """`value` if it can be a count of tokens, lines or calls, else unknown."""
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return int(value) if is_number and 0 <= value < math.inf else None  # type: ignore[call-overload,operator]
+
+
+class SessionBuilder:
+    """Adapters report what happened to this, in order.
+
+    Text may be a string, a list of content blocks, or a `msgspec.Raw` of either. Without `keep_text`, as when only
+    metrics are wanted, no text is retained and a `Raw` tool argument or output is never decoded.
+    """
+
+    def __init__(self, *, keep_text: bool = True) -> None:
+        self.session = Session()
+        self.keep_text = keep_text
+        self.logs: list[Log] = []
+        self._anchors: Counter[str] = Counter()
+        self._outputs: deque[tuple[ToolCall, str]] = deque(maxlen=OUTPUTS_PER_TURN)
+
+    def add(self, event: Event) -> None:
+        """Add an event that holds no text: a `ModelCall` or a `Stop`."""
+        self.session.events.append(event)
+
+    def warn(self, code: str) -> None:
+        self.session.warnings[code] += 1
+
+    def set_project(self, working_folder: object) -> None:
+        if isinstance(working_folder, str) and not self.session.project:
+            self.session.project = PureWindowsPath(redact(working_folder)).name or None  # takes / as well as \
+
+    def prompt(self, text: Any, anchor: str, **origin: Unpack[Origin]) -> None:
+        """Something that the user typed. Blank text and a subagent's instructions are not prompts."""
+        text = tools.text_of(self._value(text))
+        if origin.get("agent") or not text.strip():
+            return
+        self._retain_outputs()
+        self._anchors[anchor] += 1
+        if self._anchors[anchor] > 1:
+            anchor = f"{anchor}-{self._anchors[anchor]}"
+        self.add(Prompt(anchor=anchor, text=self._retain(text, MAX_PROMPT), **origin))
+
+    def reply(self, text: Any, **origin: Unpack[Origin]) -> None:
+        if text := self._retain(text, MAX_REPLY, tail=0.5):
+            self.add(Reply(text=text, **origin))
+
+    def completion(self, summary: Any = "", *, accepted: bool = True, **origin: Unpack[Origin]) -> None:
+        self.add(Completion(accepted=accepted, summary=self._retain(summary, MAX_REPLY, tail=0.5), **origin))
+
+    def note(
+        self, kind: Literal["skill", "error", "denial", "nudge"], text: Any = "", **origin: Unpack[Origin]
+    ) -> None:
+        self.add(Note(kind=kind, text=self._retain(text, MAX_NOTE), **origin))
+
+    def tool_call(self, name: str, arguments: Any, **origin: Unpack[Origin]) -> ToolCall:
+        """Add a call. Pass what this returns to `tool_result` when its result turns up."""
+        call = ToolCall(name=name[:80], **origin)
+        self.add(call)
+        if self.keep_text:
+            arguments = self._value(arguments)
+            fields = tools.as_object(arguments)
+            command = tools.command_of(name, fields)
+            call.command = retain(command, MAX_COMMAND, tail=0.4)
+            if edit := tools.edit_of(name, fields, command if fields else tools.text_of(arguments)):
+                self.tool_edit(call, *edit)
+        return call
+
+    def tool_edit(
+        self, call: ToolCall, paths: Iterable[str] = (), added: object = None, removed: object = None
+    ) -> None:
+        """What a call changed, as the log states it. This outranks what its arguments suggest."""
+        if self.keep_text and (distinct := list(dict.fromkeys(paths))):
+            call.paths = tuple(retain(path, MAX_PATH, tail=1) for path in distinct[:MAX_PATHS])
+        if count(added) is not None or count(removed) is not None:
+            call.lines_added, call.lines_removed = count(added) or 0, count(removed) or 0
+
+    def tool_telemetry(self, call: ToolCall, telemetry: object) -> None:
+        """Copilot's record of an edit, which ATIF exports carry too."""
+        fields = dict(tools.as_object(telemetry))
+        for section in ("metrics", "properties", "restrictedProperties"):
+            fields |= tools.as_object(fields.get(section))
+        added, removed = (
+            fields.get(f"lines{kind.title()}", fields.get(f"lines_{kind}")) for kind in ("added", "removed")
+        )
+        self.tool_edit(call, tools.written_paths(fields), added, removed)
+
+    def tool_result(self, call: ToolCall, output: Any = "", *, ok: bool = True, exit_code: object = None) -> None:
+        call.ok = ok
+        if call.command:
+            output = tools.text_of(self._value(output))
+            call.exit_code = tools.exit_code_in(output)
+            self._outputs.append((call, output))
+        if isinstance(exit_code, int):
+            call.exit_code = exit_code
+
+    def open(self, path: Path) -> Log:
+        """Another log of this archive, such as a subagent's. Get its path from `path_inside`."""
+        try:
+            log = Log.open(path)
+        except ArchiveError as error:
+            raise ArchiveError(f"companion log {len(self.logs)}: {error}") from None
+        log.label = f"companion log {len(self.logs)}: "
+        log.recognises = self.logs[0].recognises
+        self.logs.append(log)
+        self.session.log_files += 1
+        return log
+
+    def finish(self) -> Session:
+        self._retain_outputs()
+        for log in self.logs:
+            self.session.warnings += log.warnings
+        return self.session
+
+    def _retain_outputs(self) -> None:
+        for call, output in self._outputs:
+            call.output = self._retain(output, MAX_OUTPUT, tail=1)
+        self._outputs.clear()
+
+    def _value(self, value: Any) -> Any:
+        if not isinstance(value, Raw):
+            return value
+        try:
+            return decode_json(value, Any, self.session.warnings) if len(value) else None
+        except WrongShape as error:
+            raise ArchiveError(str(error)) from None
+
+    def _retain(self, text: Any, limit: int, tail: float = 0.25) -> str:
+        return retain(tools.text_of(self._value(text)).strip(), limit, tail=tail) if self.keep_text else ""

@@ -1,0 +1,1 @@
+"""The command shell, and the options and output that command plugins share."""

@@ -1,0 +1,128 @@
+"""One run of `afteraction classify` over files and folders."""
+
+import asyncio
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from afteraction.analysis import Request, analyse
+from afteraction.batch import for_each
+from afteraction.cli.options import Budget
+from afteraction.cli.output import print_json_line, progress, say, warnings_json
+from afteraction.errors import AfteractionError, ArchiveError
+from afteraction.history import CopiedHistory
+from afteraction.logs import Log
+from afteraction.reading import Reading
+from afteraction.results import Result
+from afteraction.spending import DryRunJudge
+
+_ANY_SOURCE = ""
+
+
+def read_previous(path: Path) -> dict[str, Any]:
+    """Results by the real path of their source. A bare result, as the Python API gives, has no source."""
+    try:
+        lines = list(Log.open(path).records(dict[str, Any]))
+    except ArchiveError as error:
+        raise AfteractionError(f"{path}: {error}") from None
+    if not lines or not all("result" in line or "classifications" in line for line in lines):
+        raise AfteractionError(f"{path}: not the output of `afteraction classify`")
+    return {
+        os.path.realpath(str(line["source"])) if "source" in line else _ANY_SOURCE: line.get("result", line)
+        for line in lines
+    }
+
+
+class ClassifyRun:
+    def __init__(self, request: Request, budget: Budget, previous: dict[str, Any]) -> None:
+        self._budget, self._previous = budget, previous
+        # Logs that were moved are found by their content.
+        self._previous_by_fingerprint = {
+            str(result.get("trajectoryFingerprint")): result for result in previous.values() if isinstance(result, dict)
+        }
+        judge = request.judge
+        self._dry = DryRunJudge(judge, request.model) if judge and budget.dry_run else None
+        self._shared = budget.share(judge, request.max_concurrent_requests) if judge else None
+        self._request = attrs.evolve(request, judge=self._dry or self._shared)
+        self._counts: Counter[str] = Counter()
+        self._said = set(request.plugins.problems)  # the shell reports those
+
+    def run(self, readings: Iterator[Reading], total: int) -> bool:
+        """Whether everything was read and answered."""
+        with progress("Classifying", total) as advance:
+            asyncio.run(self._run(self._sessions(readings, advance), advance))
+        counts, stopped = self._counts, self._shared and self._shared.stopped
+        if self._budget.dry_run:
+            spent = {key: getattr(self._dry, key, 0) for key in ("calls", "input_tokens", "output_tokens")}
+            print_json_line({"dry_run": True, "archives": counts["archives"], **spent})
+            say("Nothing was sent. Calls are an upper bound, as if every turn opened a task; tokens are estimates.")
+        if not counts["archives"]:
+            raise AfteractionError(f"found no session that an installed adapter reads ({total} JSON files looked at)")
+        if stopped:
+            say(f"Stopped early: {stopped}")
+        if stopped or counts["unfinished"]:
+            say(f"{counts['unfinished']} rows are unfinished. To continue, pass this output to --previous.")
+        return not (stopped or counts["invalid"] or counts["unfinished"])
+
+    def _sessions(self, readings: Iterator[Reading], advance: Callable[[], None]) -> Iterator[Reading]:
+        # The same session given twice gets its rows twice, as asked. A fork does not repeat its parent's.
+        history = CopiedHistory(across_sessions_only=True)
+        for reading in readings:
+            if reading.session:
+                history.drop_from(reading.session)
+            if reading.session or reading.errors:
+                yield reading
+            else:
+                advance()
+
+    async def _run(self, readings: Iterator[Reading], advance: Callable[[], None]) -> None:
+        def deliver(reading: Reading, result: Result) -> None:
+            self._deliver(reading, result)
+            advance()
+
+        try:
+            await for_each(
+                readings,
+                lambda reading: analyse(reading, self._request, self._previous_result(reading)),
+                deliver,
+                at_once=self._budget.max_concurrent_archives,
+                # A retry goes on, asking nothing, so that its output still holds every row already paid for.
+                stopped=lambda: self._shared and self._shared.stopped and not self._previous,
+            )
+        finally:
+            if self._shared:
+                await self._shared.close()
+
+    def _previous_result(self, reading: Reading) -> Any:
+        assert reading.archive
+        if not self._previous:
+            return None
+        result = (
+            self._previous.get(os.path.realpath(reading.archive.path))
+            or self._previous_by_fingerprint.get(reading.fingerprint)
+            or self._previous.get(_ANY_SOURCE)
+        )
+        # A log that was invalid or only validated then has no rows to keep, and starts afresh.
+        return None if isinstance(result, dict) and result.get("classifications") == [] else result
+
+    def _deliver(self, reading: Reading, result: Result) -> None:
+        assert reading.archive
+        source = str(reading.archive.path)
+        self._counts.update(
+            archives=1,
+            invalid=not result.validation.valid,
+            unfinished=sum(row.unfinished for row in result.classifications),
+        )
+        if not self._budget.dry_run:
+            warnings = warnings_json(reading.session.warnings) if reading.session else []
+            print_json_line({"source": source, "result": result.to_json(), "warnings": warnings})
+        for error in result.validation.errors:
+            say(f"Error: {source}: {error}")
+        for notice in result.notices or ():
+            if notice not in self._said:
+                self._said.add(notice)
+                say(f"Warning: {notice}")

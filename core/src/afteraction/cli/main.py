@@ -1,0 +1,64 @@
+"""The `afteraction` command. Its subcommands come from plugins."""
+
+import functools
+import io
+import os
+import sys
+
+import click
+
+from afteraction.cli.output import say
+from afteraction.errors import AfteractionError
+from afteraction.plugins import Plugins
+
+EXIT_INTERRUPTED = 130
+EXIT_PIPE_CLOSED = 141
+
+
+class Shell(click.Group):
+    @functools.cached_property
+    def plugins(self) -> Plugins:
+        return Plugins()
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.plugins.offers("command"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.plugins.offers("command"):
+            for problem in self.plugins.problems:
+                say(f"Warning: {problem}")
+            return None
+        return self.plugins.get("command", cmd_name)  # type: ignore[no-any-return]
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            try:
+                super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            sys.exit(EXIT_INTERRUPTED)
+        except OSError as error:
+            # Python flushes again on exit, and would fail again with a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error, BrokenPipeError):
+                sys.exit(EXIT_PIPE_CLOSED)
+            where = f"{error.filename}: " if error.filename else ""
+            raise AfteractionError(f"{where}{error.strerror or error}") from None
+
+
+@click.group(cls=Shell, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="afteraction-core", prog_name="afteraction")
+def shell() -> None:
+    """Tell what AI coding agents were asked, whether it worked and what it cost, from their logs."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would otherwise get a legacy code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        shell(prog_name="afteraction")
+    except AfteractionError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,81 @@
+"""The one JSON decoder, and its encoder."""
+
+import functools
+import json
+from collections import Counter
+from typing import Any, TypeVar, overload
+
+import msgspec
+
+T = TypeVar("T")
+Json = bytes | memoryview | msgspec.Raw
+
+
+class InvalidJson(ValueError):
+    """The bytes are not JSON."""
+
+
+class WrongShape(ValueError):
+    """The JSON is not what was expected at `path`, which reads like `.data.content`."""
+
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(f"{path.lstrip('.')}: {problem}" if path else problem)
+        self.path, self.problem = path, problem
+
+
+def _number(text: str) -> float:
+    # JavaScript writes 1.0 as 1. Reading both alike lets a file and its copy sent by a client agree.
+    value = float(text)
+    return int(value) if value.is_integer() else value
+
+
+@functools.cache
+def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape, float_hook=_number)
+
+
+@overload
+def decode_json(data: Json, shape: type[T], warnings: Counter[str] | None = None) -> T: ...
+@overload
+def decode_json(data: Json, shape: Any = Any, warnings: Counter[str] | None = None) -> Any: ...
+def decode_json(data: Json, shape: Any = Any, warnings: Counter[str] | None = None) -> Any:
+    """Decode `data` as `shape`, any type that msgspec knows. Fields that a Struct lacks are skipped unread."""
+    try:
+        try:
+            return _decoder(shape).decode(data)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # The standard library reads what msgspec refuses: a BOM, UTF-16, NaN and lone surrogates.
+            value = json.loads(decode_text(bytes(data), warnings), parse_constant=lambda _: None)
+            return _decoder(shape).decode(encode_json(value))
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$")
+        # Messages that begin so quote the value.
+        problem = "unsupported value" if problem.startswith("Invalid") else problem[0].lower() + problem[1:]
+        if problem.startswith("object missing required field"):
+            problem, path = "missing", f"{path.rstrip('`')}.{problem.split('`')[1]}"
+        raise WrongShape(path.rstrip("`"), problem.replace("`", "")) from None
+    except json.JSONDecodeError as error:
+        raise InvalidJson(f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
+    except RecursionError:
+        raise WrongShape("", "JSON is nested too deeply") from None
+    except ValueError:
+        raise WrongShape("", "a number is out of range") from None
+
+
+def decode_text(data: bytes, warnings: Counter[str] | None = None) -> str:
+    """Turn a file that a user saved into text, by the rule that `json.loads` applies to bytes."""
+    text = data.decode(json.detect_encoding(data), "replace")
+    if warnings is not None and text.count("\ufffd") > data.count("\ufffd".encode()):
+        warnings["invalid_utf8_replaced"] += 1
+    return text
+
+
+def encode_json(value: Any, *, sort_keys: bool = False) -> bytes:
+    """Compact UTF-8 JSON."""
+    try:
+        return msgspec.json.encode(value, order="sorted" if sort_keys else None)
+    except UnicodeEncodeError:  # a lone surrogate, which UTF-8 cannot hold
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
+        return text.encode(errors="replace")

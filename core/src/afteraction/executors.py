@@ -1,0 +1,115 @@
+"""Parsing many archives at once. Judge calls stay with the caller, so that one limit holds."""
+
+from __future__ import annotations
+
+import functools
+import os
+import signal
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from afteraction.errors import AfteractionError
+from afteraction.plugins import Plugins, PluginSetup
+
+if TYPE_CHECKING:
+    from afteraction.archives import Archive
+    from afteraction.reading import Reading
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+_BATCH_BYTES = 4 * 2**20
+_BYTES_PER_ARCHIVE = 2**16  # what opening one costs, counted as content
+_BATCHES_WORTH_A_POOL = 8
+
+
+class Executor(ABC):
+    name: str
+
+    @abstractmethod
+    def map(
+        self, work: Callable[[list[Archive]], T], batches: Sequence[list[Archive]], address: str | None
+    ) -> Generator[T]:
+        """Yield `work(batch)` for each batch, in order, without running far ahead. `work` can be pickled."""
+
+
+class Pending(Protocol[T_co]):
+    def result(self) -> T_co: ...
+
+
+def in_order(submissions: Iterable[Pending[T]], ahead: int) -> Iterator[T]:
+    """The results of futures, drawing only `ahead` of them early so that memory stays bounded."""
+    pending: deque[Pending[T]] = deque()
+    for future in submissions:
+        pending.append(future)
+        if len(pending) > ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+class LocalExecutor(Executor):
+    """Every core of this machine, or this process alone for less work than starting others would take."""
+
+    name = "local"
+
+    def map(
+        self, work: Callable[[list[Archive]], T], batches: Sequence[list[Archive]], address: str | None
+    ) -> Generator[T]:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        if cores == 1 or len(batches) < _BATCHES_WORTH_A_POOL:
+            yield from map(work, batches)
+            return
+        import multiprocessing
+        from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+        workers = min(cores, len(batches) // 4)
+        # Ctrl-C is the caller's to handle.
+        pool = ProcessPoolExecutor(
+            workers, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
+        )
+        try:
+            yield from in_order((pool.submit(work, batch) for batch in batches), 3 * workers)
+        except BrokenProcessPool:
+            raise AfteractionError("a worker process died, most likely for lack of memory") from None
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def read_archives(
+    archives: Sequence[Archive],
+    plugins: Plugins,
+    *,
+    keep_text: bool = True,
+    fingerprint: bool = False,
+    executor: str = "local",
+    address: str | None = None,
+) -> Generator[Reading]:
+    """One reading for each archive, in order."""
+    work = functools.partial(_read_batch, plugins.setup, keep_text=keep_text, fingerprint=fingerprint)
+    for readings in plugins.executor(executor).map(work, list(_batches(archives)), address):
+        yield from readings
+
+
+def _batches(archives: Sequence[Archive]) -> Iterator[list[Archive]]:
+    batch, size = [], 0
+    for archive in archives:
+        batch.append(archive)
+        size += archive.size + _BYTES_PER_ARCHIVE
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+_worker_plugins = functools.cache(Plugins)
+
+
+def _read_batch(setup: PluginSetup, batch: list[Archive], *, keep_text: bool, fingerprint: bool) -> list[Reading]:
+    from afteraction.reading import read_archive
+
+    adapters = _worker_plugins(setup).adapters
+    return [read_archive(archive, adapters, keep_text=keep_text, fingerprint=fingerprint) for archive in batch]

@@ -1,0 +1,83 @@
+"""Reading and writing whole files, within limits."""
+
+import gzip
+import os
+import sys
+import zlib
+from pathlib import Path
+from typing import Any
+
+from afteraction.decoding import InvalidJson, WrongShape, decode_json
+from afteraction.errors import AfteractionError, ArchiveError
+
+MAX_FILE_BYTES = 512 * 2**20
+COMPRESSED_SUFFIXES = (".gz", ".zst")
+
+
+def plain_name(path: Path) -> str:
+    """The name that a file had before it was compressed."""
+    return path.stem if path.suffix in COMPRESSED_SUFFIXES else path.name
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, decompressed. Errors leave the path to the caller."""
+    try:
+        if path.suffix in COMPRESSED_SUFFIXES:
+            return _decompress(path)
+        _check_size(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise ArchiveError(f"cannot be read: {error.strerror}") from None
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ArchiveError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB a file")
+
+
+def _decompress(path: Path) -> bytes:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    content = bytearray()
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else zstd.open(path) as stream:
+            while block := stream.read(2**20):
+                content += block
+                _check_size(len(content))
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError):
+        raise ArchiveError(f"the {path.suffix} data is damaged or cut short") from None
+    return bytes(content)
+
+
+def read_json(path: Path, shape: Any = Any) -> Any:
+    """Decode a file that holds one JSON value. Errors name the file, but not its folder."""
+    try:
+        return decode_json(read_bytes(path), shape)
+    except (ArchiveError, InvalidJson, WrongShape) as error:
+        raise AfteractionError(f"{path.name}: {error}") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace `path` in one step, so that a failure leaves the old file whole."""
+    if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
+        path.write_bytes(content)
+        return
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as stream:
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise AfteractionError(f"cannot write {path.name}: {error.strerror}") from None

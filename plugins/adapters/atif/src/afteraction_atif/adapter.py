@@ -1,0 +1,45 @@
+"""Telling ATIF by content, and finding the files of one run."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from afteraction import Adapter, ArchiveError, SessionBuilder
+from afteraction.adapter import path_inside
+from afteraction.decoding import InvalidJson, WrongShape, decode_json
+from afteraction.files import plain_name, read_bytes
+
+from afteraction_atif.harbor import trial_files
+from afteraction_atif.reader import AtifReader
+
+_REFERENCE = re.compile(rb'trajectory_(?:path|ref)"\s*:\s*("(?:[^"\\]|\\.){1,1000}+")')
+
+
+class AtifAdapter(Adapter):
+    name = "atif"
+
+    def recognises(self, record: Mapping[str, Any]) -> bool:
+        if "steps" in record:
+            return True
+        return "source" in record and "type" not in record and ("step_id" in record or "message" in record)
+
+    def reader(self, builder: SessionBuilder) -> AtifReader:
+        return AtifReader(builder)
+
+    def companions(self, path: Path) -> Iterable[Path]:
+        if not plain_name(path).endswith(".json") or path.name == "result.json":
+            return ()
+        files = [path]
+        for file in files:
+            files += [found for found in _referenced(file, path.parent) if found not in files]
+        return [*files[1:], *trial_files(path)]
+
+
+def _referenced(file: Path, folder: Path) -> list[Path]:
+    """Searching the bytes is far quicker than parsing, which a worker does later."""
+    try:
+        references = {decode_json(text, str): None for text in _REFERENCE.findall(read_bytes(file))}
+    except (ArchiveError, InvalidJson, WrongShape):
+        return []
+    return [path for reference in references if (path := path_inside(folder, file.parent.absolute() / reference))]

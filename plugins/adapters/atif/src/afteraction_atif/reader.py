@@ -1,0 +1,142 @@
+"""Walking ATIF documents: their steps, their subagents and their continuations."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from afteraction import Log, SessionBuilder
+from afteraction.adapter import path_inside
+from afteraction.builder import MAX_SUBAGENT_DEPTH, Origin, parse_time
+from afteraction.tools import as_object, text_of
+
+from afteraction_atif.harbor import read_trial
+from afteraction_atif.harness import is_nudge, request_in
+from afteraction_atif.records import Agent, Document, Reference, Step
+from afteraction_atif.steps import first_of, read_tools, results_of
+
+_SUPPORTED_VERSION = re.compile(r"ATIF-v1\.[0-8]")
+
+
+class Place(NamedTuple):
+    """Where a document lies, and whose work it records."""
+
+    log: Log
+    at: str = ""
+    agent: str | None = None
+    depth: int = 0
+
+
+class AtifReader:
+    def __init__(self, builder: SessionBuilder) -> None:
+        self._builder = builder
+        self._folder: Path | None = None
+        self._files_read: set[Path] = set()
+        self._request: str | None = None
+        self._answered = False
+
+    def read(self, log: Log) -> None:
+        if log.path and not self._folder:
+            self._folder = log.path.parent
+            self._files_read.add(Path(os.path.realpath(log.path)))
+            read_trial(log.path, self._builder)
+        self._read_log(Place(log))
+
+    def _read_log(self, place: Place) -> None:
+        log, loose = place.log, list[Step]()
+        for document in log.records(Document):
+            if isinstance(document.steps, list):
+                self._read_steps(Document(), loose, place)
+                loose.clear()
+                self._read_document(document, place)
+            else:
+                loose.append(log.decode(log.raw, Step))
+                _check_step(loose[-1], log, "")
+        self._read_steps(Document(), loose, place)
+
+    def _read_document(self, document: Document, place: Place) -> None:
+        log, at = place.log, place.at
+        if place.depth > MAX_SUBAGENT_DEPTH:
+            raise log.error(at, f"over the limit of {MAX_SUBAGENT_DEPTH} nested subagents or continuations")
+        if document.schema_version is not None and not _SUPPORTED_VERSION.fullmatch(document.schema_version):
+            raise log.error(f"{at}.schema_version", "only ATIF-v1.0 to ATIF-v1.8 are read")
+        if not isinstance(document.steps, list):
+            raise log.error(f"{at}.steps", "missing")
+        first_with_id: dict[object, int] = {}
+        for index, step in enumerate(document.steps):
+            if step.step_id is not None and (first := first_with_id.setdefault(str(step.step_id), index)) != index:
+                raise log.error(f"{at}.steps[{index}].step_id", f"repeats that of steps[{first}]")
+            _check_step(step, log, f"{at}.steps[{index}]")
+
+        session = self._builder.session
+        if isinstance(document.agent, Agent) and not place.agent:
+            session.agent = session.agent or document.agent.name
+            session.model = session.model or document.agent.model_name
+            self._builder.set_project(as_object(document.agent.extra).get("cwd"))
+        self._read_steps(document, document.steps, place)
+        if reference := document.continued_trajectory_ref:
+            self._read_file(reference, place, place.agent, missing="continuations_missing")
+
+    def _read_steps(self, document: Document, steps: list[Step], place: Place) -> None:
+        visited: set[int] = set()
+        for index, step in enumerate(steps):
+            extra = as_object(step.extra)
+            if step.is_copied_context is True or extra.get("auxiliary"):
+                continue
+            agent = place.agent or first_of(extra, "agentId", "agent_id", "subagent_id")
+            origin = Origin(time=parse_time(step.timestamp), agent=str(agent) if agent else None)
+            if step.source == "user" and not agent:
+                self._read_user_step(step, steps[index + 1 : index + 4], origin, continued=place.depth > 0)
+            elif step.source == "agent":
+                self._answered = True
+                if as_object(extra.get("fusion")).get("committed") is not False:
+                    self._builder.reply(step.message, **origin)
+                read_tools(step, place.log, self._builder, origin)
+            for result in results_of(step):
+                references = result.subagent_trajectory_ref or []
+                for reference in references if isinstance(references, list) else [references]:
+                    self._read_subagent(reference, document, place, visited)
+
+    def _read_user_step(self, step: Step, following: list[Step], origin: Origin, *, continued: bool) -> None:
+        text = text_of(step.message)
+        if is_nudge(text):
+            self._builder.note("nudge", text, **origin)
+            return
+        next_speaker = next((each.source for each in following if each.source != "system"), None)
+        request = request_in(text, another_follows=next_speaker == "user").strip()
+        # Harnesses log the task again when they restart the model, or continue in another file.
+        if not request or (request == self._request and (continued or not self._answered)):
+            return
+        self._request, self._answered = request, False
+        event_id = first_of(as_object(step.extra), "eventId", "event_id", "id")
+        anchor = "atif-step" if step.step_id is None else f"atif-step-{step.step_id}"
+        self._builder.prompt(
+            request, str(event_id) if event_id and isinstance(event_id, str | int) else anchor, **origin
+        )
+
+    def _read_subagent(self, reference: Reference, parent: Document, place: Place, visited: set[int]) -> None:
+        name = reference.trajectory_id or reference.session_id or "subagent"
+        by_session = (parent.schema_version or "ATIF-v1.7") < "ATIF-v1.7"
+        for index, child in enumerate(parent.subagent_trajectories or ()):
+            if name in (child.trajectory_id, by_session and child.session_id):
+                if index not in visited:
+                    visited.add(index)
+                    at = f"{place.at}.subagent_trajectories[{index}]"
+                    self._read_document(child, Place(place.log, at, name, place.depth + 1))
+                return
+        self._read_file(reference.trajectory_path or "", place, name, missing="subagent_logs_missing")
+
+    def _read_file(self, reference: str, place: Place, agent: str | None, *, missing: str) -> None:
+        beside = place.log.path
+        path = beside and self._folder and path_inside(self._folder, beside.parent.absolute() / reference)
+        if not path:
+            self._builder.warn(missing)
+            self._builder.session.usage_complete = False
+        elif path not in self._files_read:
+            self._files_read.add(path)
+            self._read_log(Place(self._builder.open(path), "", agent, place.depth + 1))
+
+
+def _check_step(step: Step, log: Log, at: str) -> None:
+    if step.source == "user" and step.message is None:
+        raise log.error(f"{at}.message", "missing")

@@ -1,0 +1,87 @@
+"""The tool calls and completion claims of one agent step."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from afteraction import Log, SessionBuilder
+from afteraction.builder import Origin
+from afteraction.session import ToolCall
+from afteraction.tools import as_object, text_of
+
+from afteraction_atif.records import Call, Observation, Step, ToolResult
+
+# These end the run, so they often have no result.
+_FINAL_TOOLS = {"finish", "submit", "attempt_completion"}
+_COMPLETION_TOOLS = {"task_complete", "mark_task_complete", *_FINAL_TOOLS}
+
+
+def first_of(fields: Mapping[str, Any], *keys: str) -> Any:
+    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+
+
+def results_of(step: Step) -> list[ToolResult]:
+    results = step.observation.results if isinstance(step.observation, Observation) else None
+    return [result for result in results if isinstance(result, ToolResult)] if isinstance(results, list) else []
+
+
+def read_tools(step: Step, log: Log, builder: SessionBuilder, origin: Origin) -> None:
+    calls = step.tool_calls if isinstance(step.tool_calls, list) else []
+    results = results_of(step)
+    extra = as_object(step.extra)
+    committed = as_object(extra.get("fusion")).get("committed") is not False
+
+    linked = {result.source_call_id: result for result in results if result.source_call_id is not None}
+    unlinked = [result for result in results if result.source_call_id is None]
+    # Results without an id answer the calls in order. A lone one answers the last: it is the screen after them all.
+    unanswered = sum(call.tool_call_id not in linked for call in calls)
+    in_order: list[ToolResult | None] = [*[None] * (unanswered - len(unlinked)), *unlinked][::-1]
+
+    claimed = False
+    for call in calls:
+        result = linked.pop(call.tool_call_id) if call.tool_call_id in linked else in_order.pop() if in_order else None
+        event = builder.tool_call(call.function_name or "", call.arguments, **origin)
+        if result:
+            _read_result(result, event, builder)
+        if call.function_name in _COMPLETION_TOOLS and builder.keep_text:
+            claimed = True
+            summary = first_of(as_object(_decoded(log, call.arguments)), "message", "summary", "result")
+            accepted = committed and _is_accepted(call, result, event, log)
+            builder.completion(summary, accepted=accepted, **origin)
+    for _ in linked:
+        builder.warn("tool_results_without_call")
+    if not claimed and first_of(extra, "task_complete", "taskComplete", "is_task_complete") is True:
+        builder.completion(accepted=committed and _decision_allows(extra), **origin)
+
+
+def _decoded(log: Log, raw: Any) -> Any:
+    return log.decode(raw) if len(raw) else None
+
+
+def _read_result(result: ToolResult, event: ToolCall, builder: SessionBuilder) -> None:
+    extra = as_object(result.extra)
+    metadata = {**as_object(extra.get("tool_result_metadata")), **as_object(extra.get("shellExecution")), **extra}
+    failed = (
+        False in (result.success, metadata.get("success"))
+        or bool(result.is_error or result.error)
+        or any(map(metadata.get, ("is_error", "isError", "tool_result_is_error", "error")))
+        or metadata.get("status") in ("error", "failed", "failure", "denied", "rejected")
+    )
+    exit_code = first_of(metadata, "exit_code", "exitCode", "returncode", "return_code")
+    builder.tool_result(event, result.content, ok=not failed, exit_code=exit_code)
+    if extra:
+        builder.tool_telemetry(event, first_of(extra, "toolTelemetry", "tool_telemetry", "telemetry") or extra)
+
+
+def _decision_allows(fields: Mapping[str, Any]) -> bool:
+    """Only the envelope is a decision. Other JSON from a tool is just its summary."""
+    return as_object(fields.get("taskCompletionDecision")).get("outcome") not in ("continue", "blocked")
+
+
+def _is_accepted(call: Call, result: ToolResult | None, event: ToolCall, log: Log) -> bool:
+    if as_object(call.extra).get("withdrawn"):
+        return False
+    if result is None:
+        return call.function_name in _FINAL_TOOLS
+    content, extra = _decoded(log, result.content), as_object(result.extra)
+    places = (as_object(text_of(content).strip() or content), extra, as_object(extra.get("toolTelemetry")))
+    return bool(event.ok) and not extra.get("withdrawn") and all(map(_decision_allows, places))

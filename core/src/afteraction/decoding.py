@@ -72,10 +72,15 @@ def decode_text(data: bytes, warnings: Counter[str] | None = None) -> str:
     return text
 
 
+def _plain_text(value: Any) -> str:
+    """msgspec refuses subclasses of str, such as clipped text. Any other type raises TypeError here."""
+    return str.__str__(value)
+
+
 def encode_json(value: Any, *, sort_keys: bool = False) -> bytes:
     """Compact UTF-8 JSON."""
     try:
-        return msgspec.json.encode(value, order="sorted" if sort_keys else None)
+        return msgspec.json.encode(value, enc_hook=_plain_text, order="sorted" if sort_keys else None)
     except UnicodeEncodeError:  # a lone surrogate, which UTF-8 cannot hold
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys)
         return text.encode(errors="replace")

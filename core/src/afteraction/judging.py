@@ -21,6 +21,7 @@ T = TypeVar("T")
 class Model:
     id: str
     efforts: tuple[str, ...] | None = None  # the reasoning efforts that it takes; None if the catalog does not say
+    aliases: tuple[str, ...] = ()  # other names by which it can be pinned
 
 
 @frozen

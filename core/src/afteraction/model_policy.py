@@ -35,7 +35,7 @@ class ModelPolicy:
         offered = await self._catalog()
         if self.pinned:
             catalog = [Model(self.pinned)] if offered is None else offered
-            model = next((model for model in catalog if model.id == self.pinned), None)
+            model = next((model for model in catalog if self.pinned in (model.id, *model.aliases)), None)
             if objection := self._objection(model, classifier) if model else "is not on offer":
                 raise JudgeError(f"the model {self.pinned!r} {objection}", kind="eval_judge_unusable")
             return self.pinned

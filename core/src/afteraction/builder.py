@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter, deque
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -50,10 +49,14 @@ def parse_time(value: object) -> float | None:
     return value / 1000 if isinstance(value, int | float) and 0 < value < 2.2e14 else None
 
 
+def amount(value: object) -> float | None:
+    """`value` if it can be a sum of money or a duration, else unknown."""
+    return value if type(value) in (int, float) and 0 <= value < 2**63 else None  # type: ignore[operator,return-value]
+
+
 def count(value: object) -> int | None:
     """`value` if it can be a count of tokens, lines or calls, else unknown."""
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return int(value) if is_number and 0 <= value < math.inf else None  # type: ignore[call-overload,operator]
+    return None if (number := amount(value)) is None else int(number)
 
 
 class SessionBuilder:

@@ -10,7 +10,7 @@ from afteraction.adapter import path_inside
 from afteraction.decoding import InvalidJson, WrongShape, decode_json
 from afteraction.files import plain_name, read_bytes
 
-from afteraction_atif.harbor import trial_files
+from afteraction_atif.harbor import later_steps, trial_files
 from afteraction_atif.reader import AtifReader
 
 _REFERENCE = re.compile(rb'trajectory_(?:path|ref)"\s*:\s*("(?:[^"\\]|\\.){1,1000}+")')
@@ -30,16 +30,16 @@ class AtifAdapter(Adapter):
     def companions(self, path: Path) -> Iterable[Path]:
         if not plain_name(path).endswith(".json") or path.name == "result.json":
             return ()
-        files = [path]
+        files = [path, *later_steps(path)]
         for file in files:
-            files += [found for found in _referenced(file, path.parent) if found not in files]
+            files += [found for found in _referenced(file) if found not in files]
         return [*files[1:], *trial_files(path)]
 
 
-def _referenced(file: Path, folder: Path) -> list[Path]:
+def _referenced(file: Path) -> list[Path]:
     """Searching the bytes is far quicker than parsing, which a worker does later."""
     try:
         references = {decode_json(text, str): None for text in _REFERENCE.findall(read_bytes(file))}
     except (ArchiveError, InvalidJson, WrongShape):
         return []
-    return [path for reference in references if (path := path_inside(folder, file.parent.absolute() / reference))]
+    return [path for reference in references if (path := path_inside(file.parent, reference))]

@@ -1,13 +1,96 @@
-"""What Harbor keeps beside a trajectory."""
+"""What Harbor keeps beside a trajectory: the trial's result, and the trajectories of its other steps."""
 
+import contextlib
+import math
 from pathlib import Path
+from typing import Any
 
-from afteraction import SessionBuilder
+from afteraction import AfteractionError, SessionBuilder
+from afteraction.adapter import path_inside
+from afteraction.builder import parse_time
+from afteraction.files import read_json
+from afteraction.session import Trial
+from afteraction.tools import as_object
+
+# Where a verifier gives several scores, the one that says pass or fail.
+_REWARD_NAMES = ("reward", "score_binary", "resolved", "success", "score")
+_REWARD_FILES = ("verifier/reward.json", "verifier/reward.txt")
+
+
+def _trial_folder(trajectory: Path) -> Path | None:
+    agent_folder = trajectory.absolute().parent
+    if agent_folder.name != "agent":
+        return None
+    return agent_folder.parents[2] if agent_folder.parent.parent.name == "steps" else agent_folder.parent
+
+
+def _result_file(trial: Path) -> Path | None:
+    return path_inside(trial, "result.json") or path_inside(trial, "agent/result.json")
+
+
+def later_steps(trajectory: Path) -> list[Path]:
+    """In a trial of several steps, the first one's trajectory stands for them all."""
+    trial = _trial_folder(trajectory)
+    if trial is None or trajectory.absolute().parent.parent == trial:
+        return []
+    names: list[str] = []
+    with contextlib.suppress(AfteractionError):
+        steps = as_object(read_json(trial / "result.json")).get("step_results")
+        names = [str(as_object(step).get("step_name")) for step in steps] if isinstance(steps, list) else []
+    names += sorted(folder.name for folder in (trial / "steps").iterdir())
+    files = [
+        path for name in dict.fromkeys(names) if (path := path_inside(trial, f"steps/{name}/agent/{trajectory.name}"))
+    ]
+    return files[1:] if files and files[0].samefile(trajectory) else []
 
 
 def trial_files(trajectory: Path) -> list[Path]:
-    return []
+    trial = _trial_folder(trajectory)
+    files = [_result_file(trial), *(path_inside(trial, name) for name in _REWARD_FILES)] if trial else []
+    return [file for file in files if file]
 
 
 def read_trial(trajectory: Path, builder: SessionBuilder) -> None:
-    pass
+    """Call this after the trajectory is read. A damaged result costs the trial its reward, not its session."""
+    trial = _trial_folder(trajectory)
+    if trial is None or not trial_files(trajectory):
+        return
+
+    def read(file: Path | None) -> Any:
+        try:
+            return read_json(file) if file else None
+        except AfteractionError:
+            builder.warn("trial_result_unreadable")
+            return None
+
+    result = as_object(read(_result_file(trial)))
+    verifier = as_object(result.get("verifier_result"))
+    stated = _reward(verifier.get("rewards") or verifier.get("scores"))
+    in_file = next((_reward(read(file)) for name in _REWARD_FILES if (file := path_inside(trial, name))), None)
+    if stated is not None and in_file is not None and not math.isclose(stated, in_file, abs_tol=1e-3):
+        builder.warn("reward_file_disagrees")
+
+    session, execution = builder.session, as_object(result.get("agent_execution"))
+    session.trial = Trial(
+        task=_name(result.get("task_name")),
+        job=_name(as_object(result.get("config")).get("job_id")) or trial.parent.name,
+        reward=in_file if stated is None else stated,
+    )
+    session.id = _name(result.get("id")) or session.id
+    session.started, session.ended = (parse_time(execution.get(key)) for key in ("started_at", "finished_at"))
+    agent = as_object(result.get("agent_info"))
+    session.agent = session.agent or _name(agent.get("name"))
+    session.model = session.model or _name(as_object(agent.get("model_info")).get("name"))
+    for call in session.model_calls:
+        call.model = call.model or session.model
+
+
+def _name(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def _reward(value: object) -> float | None:
+    if isinstance(value, dict):
+        names = [name for name in _REWARD_NAMES if name in value] or (list(value) if len(value) == 1 else [])
+        value = value[names[0]] if names else None
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e15 else None

@@ -1,5 +1,6 @@
 """Walking ATIF documents: their steps, their subagents and their continuations."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -10,10 +11,11 @@ from afteraction.adapter import path_inside
 from afteraction.builder import MAX_SUBAGENT_DEPTH, Origin, parse_time
 from afteraction.tools import as_object, text_of
 
-from afteraction_atif.harbor import read_trial
+from afteraction_atif.harbor import later_steps, read_trial
 from afteraction_atif.harness import is_nudge, request_in
 from afteraction_atif.records import Agent, Document, Reference, Step
 from afteraction_atif.steps import first_of, read_tools, results_of
+from afteraction_atif.usage import DocumentUsage
 
 _SUPPORTED_VERSION = re.compile(r"ATIF-v1\.[0-8]")
 
@@ -25,34 +27,41 @@ class Place(NamedTuple):
     at: str = ""
     agent: str | None = None
     depth: int = 0
+    run_start: int | None = None  # for a continuation, the index of its run's first event
 
 
 class AtifReader:
     def __init__(self, builder: SessionBuilder) -> None:
         self._builder = builder
-        self._folder: Path | None = None
         self._files_read: set[Path] = set()
         self._request: str | None = None
         self._answered = False
 
     def read(self, log: Log) -> None:
-        if log.path and not self._folder:
-            self._folder = log.path.parent
-            self._files_read.add(Path(os.path.realpath(log.path)))
-            read_trial(log.path, self._builder)
+        if not log.path or self._files_read:
+            self._read_log(Place(log))
+            return
+        self._files_read.add(Path(os.path.realpath(log.path)))
         self._read_log(Place(log))
+        for step_file in later_steps(log.path):
+            self._read_log(Place(self._builder.open(step_file)))
+        read_trial(log.path, self._builder)
 
     def _read_log(self, place: Place) -> None:
         log, loose = place.log, list[Step]()
         for document in log.records(Document):
             if isinstance(document.steps, list):
-                self._read_steps(Document(), loose, place)
+                self._read_loose(loose, place)
                 loose.clear()
                 self._read_document(document, place)
             else:
                 loose.append(log.decode(log.raw, Step))
                 _check_step(loose[-1], log, "")
-        self._read_steps(Document(), loose, place)
+        self._read_loose(loose, place)
+
+    def _read_loose(self, steps: list[Step], place: Place) -> None:
+        if steps:
+            self._read_steps(Document(), steps, place)
 
     def _read_document(self, document: Document, place: Place) -> None:
         log, at = place.log, place.at
@@ -69,22 +78,28 @@ class AtifReader:
             _check_step(step, log, f"{at}.steps[{index}]")
 
         session = self._builder.session
+        if not session.id:  # `session_id` is shared between documents, so it cannot serve
+            session.id = document.trajectory_id or hashlib.sha256(log.raw).hexdigest()[:16]
+        if place.run_start is None:
+            place = place._replace(run_start=len(session.events))
         if isinstance(document.agent, Agent) and not place.agent:
             session.agent = session.agent or document.agent.name
             session.model = session.model or document.agent.model_name
             self._builder.set_project(as_object(document.agent.extra).get("cwd"))
         self._read_steps(document, document.steps, place)
         if reference := document.continued_trajectory_ref:
-            self._read_file(reference, place, place.agent, missing="continuations_missing")
+            self._read_file(reference, place, missing="continuations_missing")
 
     def _read_steps(self, document: Document, steps: list[Step], place: Place) -> None:
         visited: set[int] = set()
+        usage = DocumentUsage(document, steps, self._builder, place.agent)
         for index, step in enumerate(steps):
             extra = as_object(step.extra)
-            if step.is_copied_context is True or extra.get("auxiliary"):
-                continue
             agent = place.agent or first_of(extra, "agentId", "agent_id", "subagent_id")
             origin = Origin(time=parse_time(step.timestamp), agent=str(agent) if agent else None)
+            usage.read_step(step, extra, origin)
+            if step.is_copied_context is True or extra.get("auxiliary"):
+                continue
             if step.source == "user" and not agent:
                 self._read_user_step(step, steps[index + 1 : index + 4], origin, continued=place.depth > 0)
             elif step.source == "agent":
@@ -96,6 +111,7 @@ class AtifReader:
                 references = result.subagent_trajectory_ref or []
                 for reference in references if isinstance(references, list) else [references]:
                     self._read_subagent(reference, document, place, visited)
+        usage.finish(place.run_start or 0)
 
     def _read_user_step(self, step: Step, following: list[Step], origin: Origin, *, continued: bool) -> None:
         text = text_of(step.message)
@@ -124,17 +140,18 @@ class AtifReader:
                     at = f"{place.at}.subagent_trajectories[{index}]"
                     self._read_document(child, Place(place.log, at, name, place.depth + 1))
                 return
-        self._read_file(reference.trajectory_path or "", place, name, missing="subagent_logs_missing")
+        self._read_file(
+            reference.trajectory_path or "", Place(place.log, "", name, place.depth), missing="subagent_logs_missing"
+        )
 
-    def _read_file(self, reference: str, place: Place, agent: str | None, *, missing: str) -> None:
-        beside = place.log.path
-        path = beside and self._folder and path_inside(self._folder, beside.parent.absolute() / reference)
+    def _read_file(self, reference: str, place: Place, *, missing: str) -> None:
+        path = place.log.path and path_inside(place.log.path.parent, reference)
         if not path:
             self._builder.warn(missing)
             self._builder.session.usage_complete = False
         elif path not in self._files_read:
             self._files_read.add(path)
-            self._read_log(Place(self._builder.open(path), "", agent, place.depth + 1))
+            self._read_log(place._replace(log=self._builder.open(path), at="", depth=place.depth + 1))
 
 
 def _check_step(step: Step, log: Log, at: str) -> None:

@@ -10,6 +10,8 @@ from afteraction.session import Stop, ToolCall
 from afteraction.tools import as_object
 
 from afteraction_copilot_cli.records import Data, Envelope, Message, ToolComplete, ToolStart
+from afteraction_copilot_cli.store import read_store
+from afteraction_copilot_cli.usage import Ledger
 
 _UUID_LENGTH = 36
 
@@ -20,9 +22,17 @@ class CopilotReader:
         self._seen: dict[str, Json] = {}
         self._calls: dict[str, ToolCall] = {}
         self._anchor = ""
+        self._ledger = Ledger(builder)
         builder.session.agent = "copilot-cli"
         self._handlers: dict[str, tuple[Any, Callable[[Any, Origin], None]]] = {
             "session.start": (dict, self._start),
+            "session.resume": (dict, self._resume),
+            "session.model_change": (dict, self._model_change),
+            "subagent.started": (dict, self._subagent_started),
+            "session.usage_record": (dict, lambda *event: self._ledger.record(*event)),
+            "session.usage_checkpoint": (dict, lambda *event: self._ledger.checkpoint(*event)),
+            "session.compaction_complete": (dict, lambda *event: self._ledger.compaction(*event)),
+            "session.shutdown": (dict, lambda *event: self._ledger.shutdown(*event)),
             "user.message": (Message, self._user_message),
             "assistant.message": (Message, self._assistant_message),
             "tool.execution_start": (ToolStart, self._tool_start),
@@ -46,6 +56,9 @@ class CopilotReader:
             key = event.id if event.id and len(event.id) >= _UUID_LENGTH else None
             self._anchor = event.id or f"archive-event-{log.position + 1}"
             handle(data, Origin(time=parse_time(event.timestamp), agent=agent, key=key))
+        self._ledger.close()
+        if log.path:
+            read_store(log.path, self._builder)
 
     def _is_repeat(self, event: Envelope, log: Log) -> bool:
         if not event.id:
@@ -62,6 +75,20 @@ class CopilotReader:
         session = self._builder.session
         session.id = session.id or str(data.get("sessionId") or "")
         self._builder.set_project(as_object(data.get("context")).get("cwd"))
+        self._ledger.close()  # a file may hold several sessions, one after the other
+        self._ledger = Ledger(self._builder, data.get("copilotVersion"))
+        self._ledger.select(data.get("selectedModel"), data.get("reasoningEffort"))
+
+    def _resume(self, data: dict[str, Any], origin: Origin) -> None:
+        self._ledger.resume()
+        self._ledger.select(data.get("selectedModel"), data.get("reasoningEffort"))
+
+    def _model_change(self, data: dict[str, Any], origin: Origin) -> None:
+        if not origin["agent"]:
+            self._ledger.select(data.get("newModel"), data.get("reasoningEffort"))
+
+    def _subagent_started(self, data: dict[str, Any], origin: Origin) -> None:
+        self._ledger.roles[origin["agent"] or str(data.get("toolCallId"))] = str(data.get("agentName") or "subagent")
 
     def _user_message(self, data: Message, origin: Origin) -> None:
         source = data.source if isinstance(data.source, str) else ""
@@ -71,6 +98,7 @@ class CopilotReader:
             self._builder.prompt(data.content, self._anchor, **origin)
 
     def _assistant_message(self, data: Message, origin: Origin) -> None:
+        self._ledger.reply(data.model, data.output_tokens, data.api_call_id, origin)
         self._builder.reply(data.content, **origin)
 
     def _tool_start(self, data: ToolStart, origin: Origin) -> None:
@@ -85,6 +113,10 @@ class CopilotReader:
         exit_code = as_object(data.shell_execution).get("exitCode")
         self._builder.tool_result(call, output, ok=data.success, exit_code=exit_code)
         self._builder.tool_telemetry(call, data.tool_telemetry)
+        if isinstance(data.file_edits, list):
+            self._builder.tool_edit(
+                call, [str(path) for edit in data.file_edits if (path := as_object(edit).get("path"))]
+            )
 
     def _task_complete(self, data: dict[str, Any], origin: Origin) -> None:
         accepted = data.get("success") is not False and data.get("outcome") in (None, "completed")

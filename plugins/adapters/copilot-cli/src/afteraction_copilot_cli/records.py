@@ -21,6 +21,9 @@ class Data(Struct, rename="camel"):
 
 class Message(Data, kw_only=True):
     content: str
+    model: Any = None
+    output_tokens: Any = None
+    api_call_id: Any = None
     source: Any = None
     is_autopilot_continuation: Any = None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -23,6 +23,7 @@ class Adapter(ABC):
 
     name: str
     revision = 1  # raise it when the same log would give other events
+    source_format = ""  # what metrics call the format, if not `name`
     measurement_scope = "model calls of the main agent and its subagents within the selected time window"
 
     @abstractmethod
@@ -43,6 +44,10 @@ class Adapter(ABC):
         This is asked about every file found, before its format is known, so it must be quick.
         """
         return ()
+
+    def companion_search(self) -> Callable[[Path], Iterable[Path]]:
+        """`companions` for one search of the disk. Override this instead, to list a folder once and remember it."""
+        return self.companions
 
 
 def path_inside(folder: Path, reference: str | Path) -> Path | None:

@@ -35,8 +35,9 @@ def find_archives(paths: Iterable[Path], adapters: Sequence[Adapter]) -> list[Ar
     for path in paths:
         for file, real, named in _walk(path) if path.is_dir() else [(path, os.path.realpath(path), True)]:
             found.setdefault(real, (file, named))
+    searches = [adapter.companion_search() for adapter in adapters]
     archives = {
-        real: Archive(file, tuple(other for adapter in adapters for other in adapter.companions(file)), named)
+        real: Archive(file, tuple(other for search in searches for other in search(file)), named)
         for real, (file, named) in found.items()
     }
     members = {real: {os.path.realpath(other) for other in each.companions} for real, each in archives.items()}

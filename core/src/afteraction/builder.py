@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from msgspec import Raw
 
@@ -15,8 +15,11 @@ from afteraction.decoding import WrongShape, decode_json
 from afteraction.errors import ArchiveError
 from afteraction.logs import Log
 from afteraction.redaction import redact
-from afteraction.session import Completion, Event, Note, Prompt, Reply, Session, ToolCall
+from afteraction.session import Completion, Event, Note, Prompt, Reply, Session, Stop, ToolCall
 from afteraction.text import retain
+
+if TYPE_CHECKING:
+    from afteraction.runs import Run
 
 MAX_PROMPT = 4000
 MAX_REPLY = 2000
@@ -70,6 +73,8 @@ class SessionBuilder:
         self.session = Session()
         self.keep_text = keep_text
         self.logs: list[Log] = []
+        self.companions: tuple[Path, ...] = ()  # as the adapters found them
+        self.runs: list[Run] = []  # for a format that holds finished metrics in place of a conversation
         self._anchors: Counter[str] = Counter()
         self._outputs: deque[tuple[ToolCall, str]] = deque(maxlen=OUTPUTS_PER_TURN)
 
@@ -86,7 +91,7 @@ class SessionBuilder:
 
     def prompt(self, text: Any, anchor: str, **origin: Unpack[Origin]) -> None:
         """Something that the user typed. Blank text and a subagent's instructions are not prompts."""
-        text = tools.text_of(self._value(text))
+        text = tools.text_of(self.value(text))
         if origin.get("agent") or not text.strip():
             return
         self._retain_outputs()
@@ -96,11 +101,16 @@ class SessionBuilder:
         self.add(Prompt(anchor=anchor, text=self._retain(text, MAX_PROMPT), **origin))
 
     def reply(self, text: Any, **origin: Unpack[Origin]) -> None:
-        if text := self._retain(text, MAX_REPLY, tail=0.5):
+        if (text := self._retain(text, MAX_REPLY, tail=0.5)) or not self.keep_text:  # metrics need its time
             self.add(Reply(text=text, **origin))
 
     def completion(self, summary: Any = "", *, accepted: bool = True, **origin: Unpack[Origin]) -> None:
         self.add(Completion(accepted=accepted, summary=self._retain(summary, MAX_REPLY, tail=0.5), **origin))
+
+    def end_with_reply(self, **origin: Unpack[Origin]) -> None:
+        """For an agent without a completion tool, ending its turn with a reply is the claim to be done."""
+        self.add(Completion(**origin))
+        self.add(Stop(**origin))
 
     def note(
         self, kind: Literal["skill", "error", "denial", "nudge"], text: Any = "", **origin: Unpack[Origin]
@@ -112,7 +122,7 @@ class SessionBuilder:
         call = ToolCall(name=name[:80], **origin)
         self.add(call)
         if self.keep_text:
-            arguments = self._value(arguments)
+            arguments = self.value(arguments)
             fields = tools.as_object(arguments)
             command = tools.command_of(name, fields)
             call.command = retain(command, MAX_COMMAND, tail=0.4)
@@ -142,7 +152,7 @@ class SessionBuilder:
     def tool_result(self, call: ToolCall, output: Any = "", *, ok: bool = True, exit_code: object = None) -> None:
         call.ok = ok
         if call.command:
-            output = tools.text_of(self._value(output))
+            output = tools.text_of(self.value(output))
             call.exit_code = tools.exit_code_in(output)
             self._outputs.append((call, output))
         if isinstance(exit_code, int):
@@ -171,7 +181,8 @@ class SessionBuilder:
             call.output = self._retain(output, MAX_OUTPUT, tail=1)
         self._outputs.clear()
 
-    def _value(self, value: Any) -> Any:
+    def value(self, value: Any) -> Any:
+        """`value`, decoded if it is a `msgspec.Raw`. An empty one, for a field that is absent, is None."""
         if not isinstance(value, Raw):
             return value
         try:
@@ -180,4 +191,4 @@ class SessionBuilder:
             raise ArchiveError(str(error)) from None
 
     def _retain(self, text: Any, limit: int, tail: float = 0.25) -> str:
-        return retain(tools.text_of(self._value(text)).strip(), limit, tail=tail) if self.keep_text else ""
+        return retain(tools.text_of(self.value(text)).strip(), limit, tail=tail) if self.keep_text else ""

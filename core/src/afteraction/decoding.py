@@ -2,13 +2,18 @@
 
 import functools
 import json
+import re
 from collections import Counter
-from typing import Any, TypeVar, overload
+from typing import Annotated, Any, TypeVar, overload
 
 import msgspec
 
 T = TypeVar("T")
 Json = bytes | memoryview | msgspec.Raw
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]  # for a field of a Struct
+
+_MAX_ODD_FIELDS = 16
+_PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]|\[\.\.\.\]")
 
 
 class InvalidJson(ValueError):
@@ -62,6 +67,27 @@ def decode_json(data: Json, shape: Any = Any, warnings: Counter[str] | None = No
         raise WrongShape("", "JSON is nested too deeply") from None
     except ValueError:
         raise WrongShape("", "a number is out of range") from None
+
+
+def decode_leniently(data: Json, shape: Any, warnings: Counter[str]) -> Any:
+    """For a format without a schema: a field of an unexpected type is taken as absent, and counted in `warnings`."""
+    value = decode_json(data, Any, warnings)
+    for _ in range(_MAX_ODD_FIELDS):
+        try:
+            return decode_json(encode_json(value), shape)
+        except WrongShape as error:
+            holder, step, part = None, None, value
+            for name, index in _PATH_STEP.findall(error.path):
+                if not (name or index):  # msgspec does not say which entry of a dict, so the whole of it goes
+                    break
+                holder, step = part, name or int(index)
+                part = holder[step]
+            if holder is None:
+                raise
+            del holder[step]
+            warnings["odd_fields_skipped"] += 1
+    warnings["odd_records_skipped"] += 1
+    return shape()
 
 
 def decode_text(data: bytes, warnings: Counter[str] | None = None) -> str:

@@ -4,6 +4,7 @@ import gzip
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,23 @@ def read_bytes(path: Path) -> bytes:
         raise ArchiveError(f"cannot be read: {error.strerror}") from None
 
 
+def read_start(path: Path, size: int) -> bytes:
+    """The first `size` bytes that `read_bytes` would give."""
+    try:
+        if path.suffix in COMPRESSED_SUFFIXES:
+            return _decompress(path, size)
+        with path.open("rb", buffering=0) as stream:
+            return stream.read(size)
+    except OSError as error:
+        raise ArchiveError(f"cannot be read: {error.strerror}") from None
+
+
 def _check_size(size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise ArchiveError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB a file")
 
 
-def _decompress(path: Path) -> bytes:
+def _decompress(path: Path, enough: int | None = None) -> bytes:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -44,8 +56,10 @@ def _decompress(path: Path) -> bytes:
     content = bytearray()
     try:
         with gzip.open(path) if path.suffix == ".gz" else zstd.open(path) as stream:
-            while block := stream.read(2**20):
+            while block := stream.read(enough or 2**20):
                 content += block
+                if enough:
+                    break
                 _check_size(len(content))
     except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError):
         raise ArchiveError(f"the {path.suffix} data is damaged or cut short") from None
@@ -60,10 +74,11 @@ def read_json(path: Path, shape: Any = Any) -> Any:
         raise AfteractionError(f"{path.name}: {error}") from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace `path` in one step, so that a failure leaves the old file whole."""
+    pieces = [content] if isinstance(content, bytes) else content
     if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
-        path.write_bytes(content)
+        path.write_bytes(b"".join(pieces))
         return
     path = Path(os.path.realpath(path))
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
@@ -73,7 +88,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             with draft.open("wb") as stream:
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
-                stream.write(content)
+                stream.writelines(pieces)
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(path)

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, overload
 
 from msgspec import Raw
 
-from afteraction.decoding import InvalidJson, Json, WrongShape, decode_json, decode_text
+from afteraction.decoding import InvalidJson, Json, WrongShape, decode_json, decode_leniently, decode_text
 from afteraction.errors import ArchiveError
 from afteraction.files import plain_name, read_bytes
 
@@ -87,14 +87,17 @@ class Log:
                 yield Fields(record)
 
     @overload
-    def records(self, shape: type[T]) -> Iterator[T]: ...
+    def records(self, shape: type[T], *, lenient: bool = False) -> Iterator[T]: ...
     @overload
-    def records(self, shape: Any) -> Iterator[Any]: ...
-    def records(self, shape: Any) -> Iterator[Any]:
-        """Each record as `shape`. Damaged lines are counted in `warnings`; a record of another shape is an error."""
+    def records(self, shape: Any, *, lenient: bool = False) -> Iterator[Any]: ...
+    def records(self, shape: Any, *, lenient: bool = False) -> Iterator[Any]:
+        """Each record as `shape`. Damaged lines are counted in `warnings`; a record of another shape is an error.
+
+        With `lenient`, a field of another type is taken as absent instead. Every field of `shape` needs a default.
+        """
         self.position = self._first - 1
         for element in self.elements:
-            yield self._next(element, shape)
+            yield self._next(element, shape, lenient)
         for number, line in enumerate(io.BytesIO(self._lines), 1):
             self._line_number = number
             if len(line) > MAX_LINE_BYTES:
@@ -104,25 +107,30 @@ class Log:
                 record = decode_json(line if line[0] == ord("{") else b"", shape, self.warnings)
             except (InvalidJson, WrongShape):
                 for piece in self._whole_records(line):
-                    yield self._next(piece, shape)
+                    yield self._next(piece, shape, lenient)
             else:
                 self.position += 1
                 self.raw = line
                 yield record
 
-    def _next(self, raw: Json, shape: Any) -> Any:
+    def _next(self, raw: Json, shape: Any, lenient: bool) -> Any:
         self.position += 1
         self.raw = raw
-        return self.decode(raw, shape)
+        return self.decode(raw, shape, lenient=lenient)
 
     @overload
-    def decode(self, raw: Json, shape: type[T], at: str = "") -> T: ...
+    def decode(self, raw: Json, shape: type[T], at: str = "", *, lenient: bool = False) -> T: ...
     @overload
-    def decode(self, raw: Json, shape: Any = Any, at: str = "") -> Any: ...
-    def decode(self, raw: Json, shape: Any = Any, at: str = "") -> Any:
+    def decode(self, raw: Json, shape: Any = Any, at: str = "", *, lenient: bool = False) -> Any: ...
+    def decode(self, raw: Json, shape: Any = Any, at: str = "", *, lenient: bool = False) -> Any:
         """Decode a `msgspec.Raw` part of the current record, which lies at `at`, such as `.data`."""
         try:
-            return decode_json(raw, shape, self.warnings)
+            try:
+                return decode_json(raw, shape, self.warnings)
+            except WrongShape:
+                if not lenient:
+                    raise
+                return decode_leniently(raw, shape, self.warnings)
         except WrongShape as error:
             raise self.error(at + error.path, error.problem) from None
         except InvalidJson:

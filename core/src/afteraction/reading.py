@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
 
@@ -17,6 +17,9 @@ from afteraction.errors import ArchiveError, describe_crash
 from afteraction.logs import Fields, Log
 from afteraction.session import Session
 
+if TYPE_CHECKING:
+    from afteraction.runs import Run
+
 _RECORDS_TO_TELL_A_FORMAT = 50
 _KNOWN_FORMATS = {
     "afteraction-atif": {"steps"},
@@ -24,6 +27,7 @@ _KNOWN_FORMATS = {
     "afteraction-claude-code": {"type", "sessionId"},
     "afteraction-codex": {"type", "payload"},
     "afteraction-vscode": {"spanId", "attrs"},
+    "afteraction-run-metrics": {"primary_model", "cost"},
 }
 
 
@@ -40,6 +44,7 @@ class Reading:
     errors: list[str] = Factory(list)
     fingerprint: str = ""
     input_bytes: int = 0
+    runs: list[Run] = Factory(list)  # saved metrics, which are no session
 
 
 def read_events(events: Sequence[Any], adapters: Sequence[Adapter]) -> Reading:
@@ -64,6 +69,7 @@ def read_archive(
 
 def _read(reading: Reading, log: Log, adapters: Sequence[Adapter], *, keep_text: bool, fingerprint: bool) -> Reading:
     builder = SessionBuilder(keep_text=keep_text)
+    builder.companions = reading.archive.companions if reading.archive else ()
     try:
         runs = list(_runs(log, adapters))
         used = {adapter.name: adapter for adapter, _ in runs}
@@ -73,6 +79,9 @@ def _read(reading: Reading, log: Log, adapters: Sequence[Adapter], *, keep_text:
             builder.logs.append(run)
             builder.session.format = builder.session.format or adapter.name
             readers[adapter.name].read(run)
+        if builder.runs:
+            reading.runs = builder.runs
+            raise UnknownFormat("holds metrics and no conversation; `afteraction analyze` reads it")
         session = builder.finish()
         if fingerprint:
             reading.fingerprint, reading.input_bytes = _fingerprint(builder.logs, list(used.values()))

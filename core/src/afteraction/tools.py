@@ -5,7 +5,7 @@ Agents name their tools differently but their arguments much alike, so every ada
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from afteraction.decoding import InvalidJson, WrongShape, decode_json
@@ -62,10 +62,7 @@ def edit_of(name: str, arguments: Mapping[str, Any], free_text: str) -> Edit | N
     """The files that a call writes. `free_text` is its command, or its arguments where they are no object."""
     patch = _first_text(arguments, ("input", "patch", "diff")) or free_text
     if "*** Begin Patch" in patch or (patch and "patch" in name):
-        lines = patch.split("\n")
-        added = sum(line.startswith("+") and not line.startswith("+++") for line in lines)
-        removed = sum(line.startswith("-") and not line.startswith("---") for line in lines)
-        return Edit([path.strip() for path in _PATCHED_FILE.findall(patch)], added, removed)
+        return Edit([path.strip() for path in _PATCHED_FILE.findall(patch)], *changed_lines(patch.split("\n")))
     if not _EDITING_TOOL.search(name) or arguments.get("command") == "view":
         return None
     several = arguments.get("edits") or arguments.get("replacements")
@@ -74,6 +71,12 @@ def edit_of(name: str, arguments: Mapping[str, Any], free_text: str) -> Edit | N
     added = sum(_count_lines(_first_text(change, _NEW_KEYS)) for change in changes)
     removed = sum(_count_lines(_first_text(change, _OLD_KEYS)) for change in changes)
     return Edit(paths, added, removed) if paths else None
+
+
+def changed_lines(diff: Iterable[str]) -> tuple[int, int]:
+    """How many lines a diff adds and removes."""
+    signs = [line[:1] for line in diff if not line.startswith(("+++", "---"))]
+    return signs.count("+"), signs.count("-")
 
 
 def written_paths(telemetry: Mapping[str, Any]) -> list[str]:

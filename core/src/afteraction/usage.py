@@ -35,13 +35,15 @@ def total(calls: Iterable[ModelCall], quantity: Quantity) -> Total:
     return Total(value, calls_with, calls_missing)
 
 
+def _weight(call: ModelCall) -> float:
+    """By rough relative prices: fresh input 1, a cache read 0.1, a cache write 1.25 or for an hour 2, output 5."""
+    writes = 0.25 * (call.cache_write_tokens or 0) + 0.75 * (call.cache_write_1h_tokens or 0)
+    return (call.input_tokens or 0) - 0.9 * (call.cached_tokens or 0) + writes + 5 * (call.output_tokens or 0)
+
+
 def share_out(usd: float, calls: Sequence[ModelCall]) -> None:
     """Spread a recorded total over the calls that it covers, so that it follows them into tasks and out of forks."""
-    # Rough relative prices: a cache read costs about a tenth of fresh input, and output about five times as much.
-    weights = [
-        max(1, (call.input_tokens or 0) - 0.9 * (call.cached_tokens or 0) + 5 * (call.output_tokens or 0))
-        for call in calls
-    ]
+    weights = [max(1, _weight(call)) for call in calls]
     whole = sum(weights)
     for call, weight in zip(calls, weights, strict=True):
         call.usd = (call.usd or 0) + usd * weight / whole

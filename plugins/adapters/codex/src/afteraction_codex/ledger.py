@@ -1,0 +1,96 @@
+"""Codex's usage: a record for each call where there is one, else the moves of a running total."""
+
+from afteraction import SessionBuilder
+from afteraction.builder import parse_time
+from afteraction.session import MAIN_ROLE, ModelCall
+from msgspec.structs import astuple
+
+from afteraction_codex.lineage import Lineage
+from afteraction_codex.records import Counters, Line, Payload, Usage
+
+
+class Ledger:
+    """The calls of one thread."""
+
+    def __init__(self, builder: SessionBuilder, lineage: Lineage, agent: str | None) -> None:
+        self._builder = builder
+        self._lineage = lineage
+        self._agent = agent
+        self._model: str | None = None
+        self._effort: str | None = None
+        self._total: Usage | None = None
+        self._total_is_own = False
+        self._responses: set[str] = set()
+        self._recorded = False  # the total's next move repeats a record
+        self._counted: Usage | None = None  # and the next record may repeat this move
+        self.unpaid = False  # the model has written something since the last usage
+
+    def settings(self, context: Payload) -> None:
+        self._model, self._effort = context.model or self._model, context.effort
+        if not self._agent and not self._lineage.inherited:
+            self._builder.session.model = self._builder.session.model or context.model
+
+    def end_turn(self) -> None:
+        self._counted = None
+        if self.unpaid:
+            self.unpaid = False
+            self._builder.warn("responses_without_usage")
+            self._builder.session.usage_complete = False
+
+    def record(self, line: Line, payload: Payload) -> None:
+        if payload.usage is None or payload.response_id in self._responses:
+            return
+        if payload.response_id:
+            self._responses.add(payload.response_id)
+        if payload.usage == self._counted:
+            self._counted = None
+            return
+        self._recorded = True
+        key = self._lineage.key(payload.response_id) if payload.response_id else self._lineage.next_key("call")
+        self._add(payload.usage, line, key).model = payload.model or self._model
+
+    def counters(self, line: Line, counters: Counters) -> None:
+        before, last = self._total, counters.last_token_usage
+        total = self._total = counters.total_token_usage or last
+        if total is None or total == before:  # a repeat, sent with news of the rate limits
+            self._total = before
+            return
+        follows_own, self._total_is_own = self._total_is_own, not self._lineage.inherited
+        if self._lineage.inherited or self._recorded:
+            self._recorded = False
+            return
+        # The total starts again after some resumes, and a fork's starts from its parent's.
+        moved = _minus(total, before) if before and total != last else None
+        if before is None and total != last and (last is None) == self._lineage.has_parent:
+            self._builder.warn("earlier_usage_missing")
+            self._builder.session.usage_complete = False
+            if last is None:
+                return
+        usage = self._counted = last or moved or total
+        if usage.input_tokens or usage.output_tokens:
+            self._add(usage, line, self._lineage.next_key(f"{total.input_tokens}+{total.output_tokens}#"))
+        if follows_own and moved and moved != usage and (rest := _minus(moved, usage)) and rest.input_tokens:
+            self._add(rest, line, self._lineage.next_key("unlogged"))  # a call whose own count was never written
+
+    def _add(self, usage: Usage, line: Line, key: str) -> ModelCall:
+        self.unpaid = False
+        call = ModelCall(
+            time=parse_time(line.timestamp),
+            agent=self._agent,
+            key=key,
+            model=self._model,
+            effort=self._effort,
+            role=(self._lineage.subagent_role or "subagent") if self._agent else MAIN_ROLE,
+            input_tokens=usage.input_tokens,
+            cached_tokens=usage.cached_input_tokens,
+            cache_write_tokens=usage.cache_write_input_tokens,
+            output_tokens=usage.output_tokens,
+        )
+        self._builder.add(call)
+        return call
+
+
+def _minus(usage: Usage, other: Usage) -> Usage | None:
+    """The difference, unless a count fell."""
+    counts = [None if a is None else a - (b or 0) for a, b in zip(astuple(usage), astuple(other), strict=True)]
+    return None if any(count and count < 0 for count in counts) else Usage(*counts)

@@ -24,6 +24,7 @@ from .plugins import Plugins as Plugins
 from .results import Judgment as Judgment
 from .results import Result as Result
 from .results import Row as Row
+from .runs import Run as Run
 from .session import Session as Session
 from .units import Turn as Turn
 from .units import Unit as Unit

@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 Command = Callable[..., Any]
 
 
-def _bundle(
+def bundle(
     name: str, make: Callable[..., Any], **options: Callable[[Command], Command]
 ) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def bundled(**values: Any) -> Any:
-            bundle = make(**{key: values.pop(key) for key in options})
-            return command(**values, **{name: bundle})
+            made = make(**{key: values.pop(key) for key in options})
+            return command(**values, **{name: made})
 
         decorated: Command = bundled
         for option in reversed(options.values()):
@@ -50,7 +50,7 @@ def _settings(plugin_files: Sequence[Path]) -> Settings:
     return settings
 
 
-with_settings = _bundle(
+with_settings = bundle(
     "settings",
     _settings,
     plugin_files=click.option(
@@ -87,7 +87,7 @@ class JudgeChoice(NamedTuple):
         return request
 
 
-with_judge = _bundle(
+with_judge = bundle(
     "choice",
     JudgeChoice,
     judge=click.option("--judge", metavar="NAME", help="Who answers. The default, embedded, sends nothing anywhere."),
@@ -119,7 +119,7 @@ class Budget(NamedTuple):
 
 
 def with_budget(*, retries: int) -> Callable[[Command], Command]:
-    return _bundle(
+    return bundle(
         "budget",
         Budget,
         max_calls=click.option("--max-calls", type=click.IntRange(0), help="Stop after this many judge calls."),
@@ -155,7 +155,7 @@ class Workers(NamedTuple):
         return read_archives(archives, settings.plugins, executor=self.executor, address=self.address, **options)
 
 
-with_workers = _bundle(
+with_workers = bundle(
     "workers",
     Workers,
     executor=click.option("--executor", default="local", show_default=True, help="Where logs are parsed."),

@@ -1,0 +1,166 @@
+"""The conversation and the usage in a session's debug logs."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from afteraction import Log, SessionBuilder
+from afteraction.adapter import path_inside
+from afteraction.builder import Origin, count, parse_time
+from afteraction.files import plain_name
+from afteraction.session import MAIN_ROLE, ModelCall
+from afteraction.tools import as_object
+from msgspec import Raw
+
+from afteraction_vscode.children import MAIN_LOG, SUBAGENT_PREFIXES, is_subagent_log, role_of, siblings
+from afteraction_vscode.records import Attributes, Entry
+from afteraction_vscode.texts import arguments_of, message_text, typed_text
+
+_READ = frozenset(("user_message", "llm_request", "agent_response", "tool_call", "child_session_ref"))
+_DELEGATING_TOOLS = ("runSubagent", "searchSubagent", "search_subagent")
+_MAX_DURATION = 10**12
+
+
+class Span(NamedTuple):
+    order: float
+    time: float | None
+    entry: Entry
+    attrs: Attributes
+    role: str
+    agent: str | None
+    log: Log
+
+
+class VsCodeReader:
+    def __init__(self, builder: SessionBuilder) -> None:
+        self._builder = builder
+        self._seen: set[Hashable] = set()
+        self._prompted = False
+        builder.session.agent = "vscode-copilot"
+
+    def read(self, log: Log) -> None:
+        session = self._builder.session
+        spans, session_id = self._spans(log, log.path)
+        if not session_id and log.path and plain_name(log.path) == MAIN_LOG:
+            session_id = log.path.absolute().parent.name
+        session.id = session.id or session_id
+        children = self._children(log.path) if log.path else {}
+        for name, path in children.items():
+            spans += self._spans(self._builder.open(path), Path(name))[0]
+        # A span is written when it ends. A prompt goes before a request that starts in the same millisecond.
+        spans.sort(key=lambda span: (span.order, span.entry.type != "user_message"))
+        for span in spans:
+            self._report(span)
+        self._check_delegation(spans, set(children))
+
+    def _children(self, main: Path) -> dict[str, Path]:
+        found = {
+            plain_name(file): path_inside(main.parent, file.name) for file in siblings(main) if is_subagent_log(file)
+        }
+        return {name: path for name, path in found.items() if path}
+
+    def _spans(self, log: Log, path: Path | None) -> tuple[list[Span], str]:
+        """The entries of one file that are new, and the id of its session."""
+        entries, session_id = [], ""
+        for entry in log.records(Entry):
+            session_id = session_id or entry.sid or ""
+            if entry.type not in _READ:
+                continue
+            # Span ids start again when the editor does, so an id alone proves no repeat.
+            identity = (entry.type, entry.name, str(entry.ts), entry.span_id or hash(bytes(log.raw).strip()))
+            if identity in self._seen:
+                self._builder.warn("duplicate_events_skipped")
+            else:
+                self._seen.add(identity)
+                entries.append(entry)
+        role, agent = MAIN_ROLE, None
+        if path and is_subagent_log(path):
+            role, agent = role_of(path, session_id), plain_name(path)
+        spans, order = [], 0.0
+        for entry in entries:
+            time = parse_time(entry.ts)
+            order = time or order  # an entry without a time stays behind the one before it
+            spans.append(Span(order, time, entry, entry.attrs or Attributes(), role, agent, log))
+        return spans, session_id
+
+    def _report(self, span: Span) -> None:
+        entry, origin = span.entry, Origin(time=span.time, agent=span.agent)
+        if entry.type == "llm_request":
+            # Where compaction took the first message away, the request still quotes it.
+            if not self._prompted and not span.agent:
+                self._prompt(message_text(span.attrs.user_request), span)
+            self._request(span)
+        elif entry.type == "tool_call":
+            self._tool_call(span, origin)
+        elif entry.type == "agent_response":
+            self._builder.reply(message_text(self._text(span, span.attrs.response)), **origin)
+        elif entry.type == "user_message" and not span.agent:
+            content = span.attrs.content
+            self._prompt(content if isinstance(content, str) else message_text(content), span)
+
+    def _key(self, span: Span) -> str | None:
+        """Finds a copy of this session elsewhere. Other events follow the prompt or request before them."""
+        session_id, entry = self._builder.session.id, span.entry
+        return f"{session_id} {entry.type} {entry.span_id} {entry.ts}" if session_id and entry.span_id else None
+
+    def _text(self, span: Span, raw: Raw) -> Any:
+        return span.log.decode(raw) if self._builder.keep_text and len(raw) else None
+
+    def _prompt(self, message: str, span: Span) -> None:
+        self._prompted = True
+        anchor = str(span.entry.span_id or "prompt")
+        self._builder.prompt(
+            typed_text(message), anchor, time=span.time, key=self._key(span) and f"{self._key(span)} prompt"
+        )
+
+    def _request(self, span: Span) -> None:
+        attrs, duration = span.attrs, span.entry.dur
+        model = attrs.model if isinstance(attrs.model, str) and attrs.model else None
+        if model is None:
+            self._builder.warn("llm_requests_missing_model")
+        call = ModelCall(
+            time=span.time,
+            agent=span.agent,
+            key=self._key(span),
+            model=model,
+            effort=_effort(as_object(attrs.request_options)),
+            role=span.role,
+            failed=span.entry.status == "error",
+            seconds=duration / 1000 if count(duration) is not None and duration < _MAX_DURATION else None,
+            input_tokens=count(attrs.input_tokens),
+            cached_tokens=count(attrs.cached_tokens),
+            output_tokens=count(attrs.output_tokens),
+            nano_aiu=count(attrs.copilot_usage_nano_aiu),
+        )
+        self._builder.add(call)
+        if not span.agent:
+            self._builder.session.model = self._builder.session.model or model
+        if call.failed and attrs.error:
+            self._builder.note("error", attrs.error, time=span.time, agent=span.agent)
+
+    def _tool_call(self, span: Span, origin: Origin) -> None:
+        name, ok = span.entry.name or "", span.entry.status != "error"
+        arguments = arguments_of(self._text(span, span.attrs.args))
+        call = self._builder.tool_call(name, arguments, **origin)
+        self._builder.tool_result(call, span.attrs.result, ok=ok)
+        if name == "task_complete":
+            self._builder.completion(as_object(arguments).get("summary"), accepted=ok, **origin)
+
+    def _check_delegation(self, spans: list[Span], children: set[str]) -> None:
+        """Some releases log no subagent's work, and a copy of a session may leave its children behind."""
+        delegations = sum(
+            span.entry.type == "tool_call" and span.entry.name in _DELEGATING_TOOLS and span.entry.status != "error"
+            for span in spans
+        )
+        named = {str(span.attrs.child_log_file) for span in spans if span.entry.type == "child_session_ref"}
+        absent = sum(name.startswith(SUBAGENT_PREFIXES) for name in named - children)
+        if missing := max(absent, delegations - len(children)):
+            self._builder.session.warnings["subagent_logs_missing"] += missing
+            self._builder.session.usage_complete = False
+
+
+def _effort(options: Any) -> str | None:
+    for section in ("reasoning", "output_config"):
+        if isinstance(effort := as_object(options.get(section)).get("effort"), str) and effort:
+            return effort
+    return None

@@ -9,6 +9,7 @@ from afteraction.builder import Origin
 from afteraction.injected import slash_command, without_injected
 
 _LOCAL_OUTPUT = re.compile(r"\s*<local-command-std(?:out|err)>")
+_NOT_FOR_THE_AGENT = ("/", '{"task_id":')  # in the queue: a command, or news of a background task
 
 
 class Typed(NamedTuple):
@@ -29,7 +30,7 @@ class Prompts:
         self._command_is_local = False
         self._queue: deque[Typed] = deque()
         self._steering: list[Typed] = []
-        self._last_text = ""
+        self._logs_steering = False
         self.last_reply: Origin | None = None  # set while a reply is the last thing that the agent did
 
     def typed(self, typed: Typed) -> None:
@@ -41,14 +42,20 @@ class Prompts:
             self.settle(answered=False)
             self._command, self._command_is_local = typed._replace(text=command), False
         elif text:
-            # Newer releases log a steering message in full, besides taking it from the queue.
             self._steering = [held for held in self._steering if held.text != text]
             self.settle(answered=False)
             self._open_turn(typed._replace(text=text))
 
+    def attachment_seen(self) -> None:
+        """Releases that log attachments log a steering message as one, so the queue adds nothing."""
+        self._logs_steering = True
+        self._steering.clear()
+
     def queued(self, operation: str | None, typed: Typed) -> None:
         """Older releases log a message sent during a turn only as it enters and is removed from the queue."""
-        typed = typed._replace(text=without_injected(typed.text))
+        if self._logs_steering:
+            return
+        typed = typed._replace(text="" if typed.text.startswith(_NOT_FOR_THE_AGENT) else without_injected(typed.text))
         if operation == "enqueue":
             self._queue.append(typed)
         elif operation == "popAll":  # taken back for editing
@@ -56,7 +63,7 @@ class Prompts:
         elif operation in ("dequeue", "remove") and self._queue:
             taken = next((each for each in self._queue if typed.text and each.text == typed.text), self._queue[0])
             self._queue.remove(taken)
-            if operation == "remove" and taken.text not in ("", self._last_text) and taken.text[0] != "/":
+            if operation == "remove" and taken.text:
                 self._steering.append(taken._replace(origin=typed.origin))
 
     def settle(self, *, answered: bool) -> None:
@@ -80,5 +87,4 @@ class Prompts:
 
     def _open_turn(self, typed: Typed) -> None:
         self.close_turn()
-        self._last_text = typed.text
         self._builder.prompt(typed.text, typed.anchor, **typed.origin)

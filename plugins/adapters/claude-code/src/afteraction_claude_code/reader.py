@@ -97,14 +97,11 @@ class ClaudeCodeReader:
                 self._prompts.typed(typed)
         elif kind == "queue-operation":
             self._prompts.queued(record.operation, self._typed(record.content, record, log))
-        elif (
-            (attached := record.attachment)
-            and attached.type == "queued_command"
-            and attached.command_mode in (None, "prompt")
-            and _is_human(attached.origin)
-            and not attached.is_meta
-        ):
-            self._prompts.typed(self._typed(attached.prompt, record, log))
+        elif attached := record.attachment:
+            self._prompts.attachment_seen()
+            is_prompt = attached.type == "queued_command" and attached.command_mode in (None, "prompt")
+            if is_prompt and _is_human(attached.origin) and not attached.is_meta:
+                self._prompts.typed(self._typed(attached.prompt, record, log))
 
     def _typed(self, content: Any, record: Record, log: Log) -> Typed:
         origin = _origin(record, None)

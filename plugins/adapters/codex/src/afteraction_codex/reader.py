@@ -142,7 +142,6 @@ class Rollout:
 
     def _message(self, payload: Payload) -> None:
         if payload.role == "assistant":
-            self._ledger.unpaid = True
             self._reply(payload)
         elif payload.role == "user":
             text = text_of(self._builder.value(payload.content))
@@ -176,7 +175,7 @@ class Rollout:
         # Each reply comes as an event and as an item, in either order.
         if self._last_reply in ("", payload.type):
             self._builder.reply(payload.message or payload.content, **self._origin("reply"))
-            self._last_reply = payload.type
+            self._last_reply, self._ledger.unpaid = payload.type, True
         else:
             self._last_reply = ""
 

@@ -28,6 +28,10 @@ class WrongShape(ValueError):
         self.path, self.problem = path, problem
 
 
+class TooDeep(WrongShape):
+    """The JSON is past the limit on nesting."""
+
+
 def _number(text: str) -> float:
     # JavaScript writes 1.0 as 1. Reading both alike lets a file and its copy sent by a client agree.
     value = float(text)
@@ -64,7 +68,7 @@ def decode_json(data: Json, shape: Any = Any, warnings: Counter[str] | None = No
     except json.JSONDecodeError as error:
         raise InvalidJson(f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
     except RecursionError:
-        raise WrongShape("", "JSON is nested too deeply") from None
+        raise TooDeep("", "JSON is nested too deeply") from None
     except ValueError:
         raise WrongShape("", "a number is out of range") from None
 

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, overload
 
 from msgspec import Raw
 
-from afteraction.decoding import InvalidJson, Json, WrongShape, decode_json, decode_leniently, decode_text
+from afteraction.decoding import InvalidJson, Json, TooDeep, WrongShape, decode_json, decode_leniently, decode_text
 from afteraction.errors import ArchiveError
 from afteraction.files import plain_name, read_bytes
 
@@ -83,8 +83,12 @@ class Log:
     def head(self, count: int) -> Iterator[Fields]:
         """The first whole objects, to tell the format by."""
         for record in itertools.islice(self.elements or io.BytesIO(self._lines), count):
-            with contextlib.suppress(InvalidJson, WrongShape):
+            try:
                 yield Fields(record)
+            except TooDeep as error:
+                raise ArchiveError(str(error)) from None
+            except (InvalidJson, WrongShape):
+                continue
 
     @overload
     def records(self, shape: type[T], *, lenient: bool = False) -> Iterator[T]: ...

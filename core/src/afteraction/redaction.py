@@ -18,12 +18,12 @@ _TOKEN_PREFIXES = (
 )
 _PREFIXED_TOKEN = "(?:" + "|".join(map(re.escape, _TOKEN_PREFIXES)) + r")[\w-]{12,}+(?:\.[\w-]{8,}+)*+"
 _SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|secret|token|credentials?"
+    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass(?!: )|pwd)|(?-i:(?<=[A-Z0-9]_)(?:KEY|PAT|AUTH))|secret|token|credentials?"
     r"|(?:api|access|account|auth|encryption|license|master|private|secret|signing)[ _-]?key)"
     r"(?:[_-](?:key|base|value|prod|dev|\d+)){0,3}"
 )
 _VALUE = r"""(?:\\?"[^"\n]*+"?|'[^'\n]*+'?|`[^`\n]*+`?|\S++)"""
-_NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key")
+_NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key", "_pat=", "_auth")
 
 
 def _if_random(match: re.Match[str]) -> str:
@@ -36,6 +36,7 @@ def _if_random(match: re.Match[str]) -> str:
 # Lower-case hints of which one must be present, the pattern, and its replacement. Hints spare most texts the scan.
 _RULES: list[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] = [
     (("://",), r"(://[^\s/:@]{0,200}+:)(?!\d{1,5}[/?])[^\s]{1,300}@", rf"\1{SECRET}@"),
+    (("://",), r"(://)[\w.~%-]{16,}+@", rf"\1{SECRET}@"),
     (("hooks.slack", "/webhooks/"), r"(hooks\.slack\.com/services/|/api/webhooks/)[\w/-]{16,}+", rf"\1{SECRET}"),
     (("sig",), r"(?i)([?&](?:sig|[\w-]{0,8}signature)=)[^&\s]++", rf"\1{SECRET}"),
     (("bearer",), r"(?i)(bearer[ \t]{1,8})(?![a-z]++(?:[\s.,]|$))[\w.~+/=-]{8,}+", rf"\1{SECRET}"),
@@ -45,7 +46,7 @@ _RULES: list[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] 
     (("mysql", "sshpass"), rf"((?:mysql\w{{0,8}} [^\n]{{0,120}}?(?<= )-p|sshpass -p ?)){_VALUE}", rf"\1{SECRET}"),
     (
         _NAME_HINTS,
-        rf"(?i)((?=[acelmpst]){_SECRET_NAME}\\?[\"']?\]?[ \t]{{0,40}}(?::=|=>|=(?!=)|:(?!:)|：)[ \t]{{0,40}})"
+        rf"(?i)((?=[aceklmpst]){_SECRET_NAME}\\?[\"']?\]?[ \t]{{0,40}}(?::=|=>|=(?!=)|:(?!:)|：)[ \t]{{0,40}})"
         rf"(?:str(?:ing)? = )?{_VALUE}",
         rf"\1{SECRET}",
     ),
@@ -63,9 +64,11 @@ _RULES: list[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] 
     ),
     (
         ("/home/", "/users/"),
-        r"((?:(?<![\w.\]-])|(?<=/mnt/[a-z])|(?<=/[a-z])|(?<=/var)|(?<=\\n))/(?:home|Users)/)[^/\s\"'`:,;)]++",
+        r"((?:(?<![\w.\]-])|(?<=/mnt/[a-z])|(?<=/[a-z])|(?<=/var)|(?<= -[A-Za-z])|(?<=\\n))/(?:home|Users)/)[^/\s\"'`:,;)]++",
         r"\1[user]",
     ),
+    # Claude Code names a project's folder after its path.
+    (("-home-", "-users-"), r"([/\\](?:[A-Z]-)?-(?:home|Users)-)\w++", r"\1[user]"),
 ]
 
 

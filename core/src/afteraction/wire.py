@@ -65,4 +65,7 @@ def result_from_json(data: Mapping[str, Any] | str | bytes) -> Result:
         raise AfteractionError(f"previousResult: {error}") from None
     except (cattrs.BaseValidationError, TypeError, AttributeError) as error:
         problem, _, place = cattrs.transform_error(error, "previousResult")[0].rpartition(" @ ")
-        raise AfteractionError(f"{place}: {problem}") from None
+        # cattrs quotes the value in errors that it does not know.
+        raise AfteractionError(
+            f"{place}: {'unsupported value' if problem.startswith('unknown') else problem}"
+        ) from None

@@ -10,6 +10,7 @@ _WRAPPERS = [
     ("<issue_description>", "</issue_description>"),
     ("<pr_description>", "</pr_description>"),
     ("Please solve this issue:", "\nYou can execute bash commands"),
+    ("- NEW TASK DESCRIPTION ---------------------", "--------------------- END OF NEW TASK DESCRIPTION"),
 ]
 _SYSTEM_PROMPT = re.compile(r"You are (?:[^.\n]{0,80}\b(?:assistant|agent)\b)", re.IGNORECASE)
 _SYSTEM_PROMPT_LENGTH = 1000
@@ -19,6 +20,8 @@ _NUDGES = (
     "Previous response had parsing errors",
     "Previous response had warnings",
     "New Terminal Output:",
+    "EXECUTION RESULT of [",
+    "<returncode>",
     "Current terminal state:",
     "You are picking up work from a previous AI agent",
     "You are about to hand off your work to another AI agent",

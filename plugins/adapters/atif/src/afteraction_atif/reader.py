@@ -18,6 +18,7 @@ from afteraction_atif.steps import first_of, read_tools, results_of
 from afteraction_atif.usage import DocumentUsage
 
 _SUPPORTED_VERSION = re.compile(r"ATIF-v1\.[0-8]")
+_TOO_LONG_TO_RETYPE = 200
 
 
 class Place(NamedTuple):
@@ -121,7 +122,9 @@ class AtifReader:
         next_speaker = next((each.source for each in following if each.source != "system"), None)
         request = request_in(text, another_follows=next_speaker == "user").strip()
         # Harnesses log the task again when they restart the model, or continue in another file.
-        if not request or (request == self._request and (continued or not self._answered)):
+        if not request or (
+            request == self._request and (continued or (len(request) > _TOO_LONG_TO_RETYPE and not self._answered))
+        ):
             return
         self._request, self._answered = request, False
         event_id = first_of(as_object(step.extra), "eventId", "event_id", "id")

@@ -5,8 +5,10 @@ from typing import Any
 
 from afteraction import Log, SessionBuilder
 from afteraction.builder import Origin
+from afteraction.decoding import encode_json
 from afteraction.session import ToolCall
 from afteraction.tools import as_object, text_of
+from msgspec import Raw
 
 from afteraction_atif.records import Call, Observation, Step, ToolResult
 
@@ -25,7 +27,7 @@ def results_of(step: Step) -> list[ToolResult]:
 
 
 def read_tools(step: Step, log: Log, builder: SessionBuilder, origin: Origin) -> None:
-    calls = step.tool_calls if isinstance(step.tool_calls, list) else []
+    calls = step.tool_calls if isinstance(step.tool_calls, list) else _calls_in_message(step.message)
     results = results_of(step)
     extra = as_object(step.extra)
     committed = as_object(extra.get("fusion")).get("committed") is not False
@@ -51,6 +53,15 @@ def read_tools(step: Step, log: Log, builder: SessionBuilder, origin: Origin) ->
         builder.warn("tool_results_without_call")
     if not claimed and first_of(extra, "task_complete", "taskComplete", "is_task_complete") is True:
         builder.completion(accepted=committed and _decision_allows(extra), **origin)
+
+
+def _calls_in_message(message: object) -> list[Call]:
+    """Terminus can log the model's raw JSON, with its commands, in place of tool calls."""
+    plan = as_object(message)
+    if not isinstance(commands := plan.get("commands"), list):
+        return []
+    calls = [Call(function_name="bash_command", arguments=Raw(encode_json(command))) for command in commands]
+    return [*calls, Call(function_name="mark_task_complete")] if plan.get("task_complete") is True else calls
 
 
 def _decoded(log: Log, raw: Any) -> Any:

@@ -58,10 +58,11 @@ class Ledger:
         self._has_records = False
         self._previous: Totals = {}
         self._previous_seconds = 0.0
-        # Since the last shutdown: the calls added, which of them are only inferred from replies, and the last resume.
+        # The calls since the last shutdown, and how many of them came before the last resume.
         self._calls: list[ModelCall] = []
-        self._inferred: set[int] = set()
         self._resumed_at = 0
+        # By object id: calls only inferred from replies, and those of them that a total has replaced.
+        self._inferred: set[int] = set()
         self._superseded: dict[int, ModelCall] = {}
         self._checkpoint: tuple[int, Origin] | None = None
 
@@ -159,7 +160,7 @@ class Ledger:
                 )
                 spent = spent and 0  # the log does not split time by model
         self._previous, self._previous_seconds = totals, seconds or 0
-        self._calls, self._inferred, self._resumed_at, self._checkpoint = [], set(), 0, None
+        self._calls, self._resumed_at, self._checkpoint = [], 0, None
 
     def _counted(self, calls: list[ModelCall]) -> Totals:
         counted: Totals = defaultdict(Counter)
@@ -181,7 +182,7 @@ class Ledger:
         return if_carried <= if_restarted
 
     def close(self) -> None:
-        if self._checkpoint and self._inferred:  # without a shutdown, it is the last word on AIU
+        if self._checkpoint and not self._has_records:  # without a shutdown, it is the last word on AIU
             stated, origin = self._checkpoint
             before = sum(each["nano_aiu"] for each in self._previous.values())
             rest = stated - (before if before <= stated else 0) - sum(call.nano_aiu or 0 for call in self._calls)
@@ -190,8 +191,7 @@ class Ledger:
                 self._add(origin, main, calls=0, is_total=True, nano_aiu=rest)
             self._checkpoint = None
         session = self._builder.session
-        if self._inferred:
-            self._builder.warn("usage_missing_without_shutdown")
+        if self._inferred - self._superseded.keys():
             session.usage_complete = False
         if self._superseded:
             session.events = [event for event in session.events if id(event) not in self._superseded]

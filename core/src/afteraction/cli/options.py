@@ -98,7 +98,7 @@ with_judge = bundle(
         type=click.IntRange(1),
         default=4,
         show_default=True,
-        help="Judge calls in flight, over all archives.",
+        help="The most judge calls in flight at once.",
     ),
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from afteraction import SessionBuilder
 from afteraction.builder import Origin
-from afteraction.session import MAIN_ROLE, ModelCall
+from afteraction.session import ModelCall
 from afteraction.usage import share_out
 
 from afteraction_claude_code.records import CostState, Message, ModelTotal, Record
@@ -28,8 +28,6 @@ class Ledger:
             call = self._responses[name] = ModelCall(model=message.model, **origin)
             if record.effort is not None:
                 call.effort = str(record.effort)
-            if call.agent:
-                call.role = "subagent"
             if message.stop_reason is None:
                 self._unfinished.add(name)
             self._calls.append(call)
@@ -48,10 +46,11 @@ class Ledger:
                 call.cache_write_1h_tokens = usage.cache_creation.ephemeral_1h_input_tokens
 
     def refusal(self, origin: Origin) -> None:
-        """A request that the API refused, for which the log records no tokens."""
+        """A request that the API refused, whose usage the log records as zero."""
         model = self._calls[-1].model if self._calls else None
-        call = ModelCall(model=model, failed=True, input_tokens=0, cached_tokens=0, output_tokens=0, **origin)
-        call.role = "subagent" if call.agent else MAIN_ROLE
+        call = ModelCall(model=model, failed=True, **origin)
+        call.input_tokens = call.cached_tokens = call.cache_write_tokens = call.output_tokens = 0
+        self._calls.append(call)
         self._builder.add(call)
 
     def cost_state(self, state: CostState) -> None:
@@ -63,7 +62,7 @@ class Ledger:
         session, first = self._builder.session, 0
         for call in self._calls:
             if call.agent:
-                call.role = roles.get(call.agent, call.role)
+                call.role = roles.get(call.agent, "subagent")
             elif not session.model:
                 session.model = call.model
         for state, end in self._totals:

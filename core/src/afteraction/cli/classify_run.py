@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from afteraction.analysis import Request, analyse
 from afteraction.batch import for_each
+from afteraction.cli.budgeted import BudgetedRun
 from afteraction.cli.options import Budget
 from afteraction.cli.output import print_json_line, progress, say, warnings_json
 from afteraction.errors import AfteractionError, ArchiveError
@@ -18,7 +17,6 @@ from afteraction.history import CopiedHistory
 from afteraction.logs import Log
 from afteraction.reading import Reading
 from afteraction.results import Result
-from afteraction.spending import DryRunJudge
 
 _ANY_SOURCE = ""
 
@@ -44,22 +42,17 @@ class ClassifyRun:
         self._previous_by_fingerprint = {
             str(result.get("trajectoryFingerprint")): result for result in previous.values() if isinstance(result, dict)
         }
-        judge = request.judge
-        self._dry = DryRunJudge(judge, request.model) if judge and budget.dry_run else None
-        self._shared = budget.share(judge, request.max_concurrent_requests) if judge else None
-        self._request = attrs.evolve(request, judge=self._dry or self._shared)
+        self._judging = BudgetedRun(request, budget)
         self._counts: Counter[str] = Counter()
-        self._said = set(request.plugins.problems)  # the shell reports those
 
     def run(self, readings: Iterator[Reading], total: int) -> bool:
         """Whether everything was read and answered."""
+        self._judging.expect(total)
         with progress("Classifying", total) as advance:
             asyncio.run(self._run(self._sessions(readings, advance), advance))
-        counts, stopped = self._counts, self._shared and self._shared.stopped
+        counts, stopped = self._counts, self._judging.stopped
         if self._budget.dry_run:
-            spent = {key: getattr(self._dry, key, 0) for key in ("calls", "input_tokens", "output_tokens")}
-            print_json_line({"dry_run": True, "archives": counts["archives"], **spent})
-            say("Nothing was sent. Calls are an upper bound, as if every turn opened a task; tokens are estimates.")
+            self._judging.print_dry_run(counts["archives"])
         if not counts["archives"]:
             raise AfteractionError(f"found no session that an installed adapter reads ({total} JSON files looked at)")
         if stopped:
@@ -87,15 +80,14 @@ class ClassifyRun:
         try:
             await for_each(
                 readings,
-                lambda reading: analyse(reading, self._request, self._previous_result(reading)),
+                lambda reading: analyse(reading, self._judging.request, self._previous_result(reading)),
                 deliver,
                 at_once=self._budget.max_concurrent_archives,
                 # A retry goes on, asking nothing, so that its output still holds every row already paid for.
-                stopped=lambda: self._shared and self._shared.stopped and not self._previous,
+                stopped=lambda: self._judging.stopped and not self._previous,
             )
         finally:
-            if self._shared:
-                await self._shared.close()
+            await self._judging.close()
 
     def _previous_result(self, reading: Reading) -> Any:
         assert reading.archive
@@ -122,7 +114,4 @@ class ClassifyRun:
             print_json_line({"source": source, "result": result.to_json(), "warnings": warnings})
         for error in result.validation.errors:
             say(f"Error: {source}: {error}")
-        for notice in result.notices or ():
-            if notice not in self._said:
-                self._said.add(notice)
-                say(f"Warning: {notice}")
+        self._judging.warn(result.notices)

@@ -14,6 +14,8 @@ from afteraction.errors import AfteractionError
 from afteraction.plugins import Plugins, PluginSetup
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future, ProcessPoolExecutor
+
     from afteraction.archives import Archive
     from afteraction.reading import Reading
 
@@ -65,17 +67,33 @@ class LocalExecutor(Executor):
         import multiprocessing
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-        workers = min(cores, len(batches) // 4)
+        workers = min(cores, len(batches) // 4) - 1  # this process is one more
         # Ctrl-C is the caller's to handle.
         pool = ProcessPoolExecutor(
             workers, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
         )
         try:
-            yield from in_order((pool.submit(work, batch) for batch in batches), 3 * workers)
+            yield from _share(pool, work, batches, ahead=8 + 3 * workers)
         except BrokenProcessPool:
             raise AfteractionError("a worker process died, most likely for lack of memory") from None
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _share(
+    pool: ProcessPoolExecutor, work: Callable[[list[Archive]], T], batches: Sequence[list[Archive]], ahead: int
+) -> Iterator[T]:
+    """Like `in_order`, but rather than wait, as while the pool starts, take back a batch and do it here."""
+    futures: dict[int, Future[T]] = {}
+    done_here: dict[int, T] = {}
+    for first in range(len(batches)):
+        for later in range(first + len(futures), min(first + ahead, len(batches))):
+            futures[later] = pool.submit(work, batches[later])
+        for index, future in futures.items():
+            if not futures[first].done() and index not in done_here and future.cancel():
+                done_here[index] = work(batches[index])
+        future = futures.pop(first)
+        yield done_here.pop(first) if first in done_here else future.result()
 
 
 def read_archives(

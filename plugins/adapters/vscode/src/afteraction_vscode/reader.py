@@ -1,8 +1,9 @@
 """The conversation and the usage in a session's debug logs."""
 
+import functools
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from afteraction import Log, SessionBuilder
 from afteraction.adapter import path_inside
@@ -10,9 +11,9 @@ from afteraction.builder import Origin, count, parse_time
 from afteraction.files import plain_name
 from afteraction.session import MAIN_ROLE, ModelCall
 from afteraction.tools import as_object
-from msgspec import Raw
+from msgspec import Raw, Struct
 
-from afteraction_vscode.children import MAIN_LOG, SUBAGENT_PREFIXES, is_subagent_log, role_of, siblings
+from afteraction_vscode.children import MAIN_LOG, SUBAGENT_PREFIXES, is_subagent_log, role_of
 from afteraction_vscode.records import Attributes, Entry
 from afteraction_vscode.texts import arguments_of, message_text, typed_text
 
@@ -21,7 +22,7 @@ _DELEGATING_TOOLS = ("runSubagent", "searchSubagent", "search_subagent")
 _MAX_DURATION = 10**12
 
 
-class Span(NamedTuple):
+class Span(Struct, gc=False):
     order: float
     time: float | None
     entry: Entry
@@ -44,20 +45,16 @@ class VsCodeReader:
         if not session_id and log.path and plain_name(log.path) == MAIN_LOG:
             session_id = log.path.absolute().parent.name
         session.id = session.id or session_id
-        children = self._children(log.path) if log.path else {}
-        for name, path in children.items():
-            spans += self._spans(self._builder.open(path), Path(name))[0]
+        children = {plain_name(file): file for file in self._builder.companions if is_subagent_log(file)}
+        outside = {name for name, file in children.items() if not path_inside(file.parent, file.name)}
+        for name, file in children.items():
+            if name not in outside:
+                spans += self._spans(self._builder.open(file), file)[0]
         # A span is written when it ends. A prompt goes before a request that starts in the same millisecond.
         spans.sort(key=lambda span: (span.order, span.entry.type != "user_message"))
         for span in spans:
             self._report(span)
-        self._check_delegation(spans, set(children))
-
-    def _children(self, main: Path) -> dict[str, Path]:
-        found = {
-            plain_name(file): path_inside(main.parent, file.name) for file in siblings(main) if is_subagent_log(file)
-        }
-        return {name: path for name, path in found.items() if path}
+        self._check_delegation(spans, set(children) - outside, outside)
 
     def _spans(self, log: Log, path: Path | None) -> tuple[list[Span], str]:
         """The entries of one file that are new, and the id of its session."""
@@ -67,7 +64,7 @@ class VsCodeReader:
             if entry.type not in _READ:
                 continue
             # Span ids start again when the editor does, so an id alone proves no repeat.
-            identity = (entry.type, entry.name, str(entry.ts), entry.span_id or hash(bytes(log.raw).strip()))
+            identity = (entry.type, entry.name, entry.ts, entry.span_id or hash(bytes(log.raw).strip()))
             if identity in self._seen:
                 self._builder.warn("duplicate_events_skipped")
             else:
@@ -93,7 +90,8 @@ class VsCodeReader:
         elif entry.type == "tool_call":
             self._tool_call(span, origin)
         elif entry.type == "agent_response":
-            self._builder.reply(message_text(self._text(span, span.attrs.response)), **origin)
+            text = message_text(self._text(span, span.attrs.response)) if self._builder.keep_text else ""
+            self._builder.reply(text, **origin)
         elif entry.type == "user_message" and not span.agent:
             content = span.attrs.content
             self._prompt(content if isinstance(content, str) else message_text(content), span)
@@ -104,17 +102,16 @@ class VsCodeReader:
         return f"{session_id} {entry.type} {entry.span_id} {entry.ts}" if session_id and entry.span_id else None
 
     def _text(self, span: Span, raw: Raw) -> Any:
-        return span.log.decode(raw) if self._builder.keep_text and len(raw) else None
+        return span.log.decode(raw) if len(raw) else None
 
     def _prompt(self, message: str, span: Span) -> None:
         self._prompted = True
         anchor = str(span.entry.span_id or "prompt")
-        self._builder.prompt(
-            typed_text(message), anchor, time=span.time, key=self._key(span) and f"{self._key(span)} prompt"
-        )
+        key = self._key(span)
+        self._builder.prompt(typed_text(message), anchor, time=span.time, key=key and f"{key} prompt")
 
     def _request(self, span: Span) -> None:
-        attrs, duration = span.attrs, span.entry.dur
+        attrs, duration, options = span.attrs, span.entry.dur, span.attrs.request_options
         model = attrs.model if isinstance(attrs.model, str) and attrs.model else None
         if model is None:
             self._builder.warn("llm_requests_missing_model")
@@ -123,7 +120,7 @@ class VsCodeReader:
             agent=span.agent,
             key=self._key(span),
             model=model,
-            effort=_effort(as_object(attrs.request_options)),
+            effort=_effort_in_text(options) if isinstance(options, str) else _effort(options),
             role=span.role,
             failed=span.entry.status == "error",
             seconds=duration / 1000 if count(duration) is not None and duration < _MAX_DURATION else None,
@@ -140,20 +137,20 @@ class VsCodeReader:
 
     def _tool_call(self, span: Span, origin: Origin) -> None:
         name, ok = span.entry.name or "", span.entry.status != "error"
-        arguments = arguments_of(self._text(span, span.attrs.args))
+        arguments = arguments_of(self._text(span, span.attrs.args)) if self._builder.keep_text else None
         call = self._builder.tool_call(name, arguments, **origin)
         self._builder.tool_result(call, span.attrs.result, ok=ok)
         if name == "task_complete":
             self._builder.completion(as_object(arguments).get("summary"), accepted=ok, **origin)
 
-    def _check_delegation(self, spans: list[Span], children: set[str]) -> None:
+    def _check_delegation(self, spans: list[Span], children: set[str], outside: set[str]) -> None:
         """Some releases log no subagent's work, and a copy of a session may leave its children behind."""
         delegations = sum(
             span.entry.type == "tool_call" and span.entry.name in _DELEGATING_TOOLS and span.entry.status != "error"
             for span in spans
         )
         named = {str(span.attrs.child_log_file) for span in spans if span.entry.type == "child_session_ref"}
-        absent = sum(name.startswith(SUBAGENT_PREFIXES) for name in named - children)
+        absent = sum(name.startswith(SUBAGENT_PREFIXES) for name in (named | outside) - children)
         if missing := max(absent, delegations - len(children)):
             self._builder.session.warnings["subagent_logs_missing"] += missing
             self._builder.session.usage_complete = False
@@ -161,6 +158,9 @@ class VsCodeReader:
 
 def _effort(options: Any) -> str | None:
     for section in ("reasoning", "output_config"):
-        if isinstance(effort := as_object(options.get(section)).get("effort"), str) and effort:
+        if isinstance(effort := as_object(as_object(options).get(section)).get("effort"), str) and effort:
             return effort
     return None
+
+
+_effort_in_text = functools.lru_cache(64)(_effort)  # a session repeats its options in every request

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 
-class Attributes(Struct, rename="camel"):
+class Attributes(Struct, rename="camel", gc=False):
     """Those of every type of entry in one struct, so that each line is scanned once."""
 
     model: Any = None
@@ -23,9 +23,9 @@ class Attributes(Struct, rename="camel"):
     child_log_file: Any = None
 
 
-class Entry(Struct, rename="camel"):
+class Entry(Struct, rename="camel", gc=False):
     type: str | None = None
-    ts: Any = None
+    ts: int | float | str | None = None
     dur: Any = None
     sid: str | None = None
     name: str | None = None

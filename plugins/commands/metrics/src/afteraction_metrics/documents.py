@@ -63,6 +63,8 @@ def _indented(value: Any, depth: int) -> bytes:
 def save(path: Path, document: Document) -> None:
     try:
         write_atomically(path, json_pieces(document))
+    except OSError as error:
+        raise Failure(f"the JSON cannot be written: {error.strerror}", path) from None
     except AfteractionError as error:
         raise Failure(f"the JSON cannot be written: {str(error).rpartition(': ')[2]}", path) from None
 

@@ -70,8 +70,8 @@ def _latest(archives: Sequence[Archive], limit: int, text: str | None, window: W
     written = {archive: _last_written(archive) for archive in archives}
     candidates = sorted(archives, key=written.__getitem__, reverse=True)
     chosen: set[Archive] = set()
-    by_session: dict[str, list[Archive]] = {}
-    best: list[tuple[float, str]] = []  # a heap, with the least recent first
+    by_session: dict[tuple[str, float], list[Archive]] = {}
+    best: list[tuple[float, tuple[str, float]]] = []  # a heap, with the least recent first
     clocks_agree = True
     with contextlib.closing(source.read(candidates, keep_text=bool(text))) as readings:
         for archive in candidates:
@@ -88,7 +88,8 @@ def _latest(archives: Sequence[Archive], limit: int, text: str | None, window: W
                 continue
             active = max(times, default=0)
             clocks_agree = clocks_agree and active <= written[archive] + _CLOCK_SLACK_SECONDS
-            if session.id not in by_session:
-                (heapq.heappush if len(best) < limit else heapq.heappushpop)(best, (active, session.id))
-            by_session.setdefault(session.id, []).append(archive)
-    return chosen.union(*(by_session[session_id] for _, session_id in best))
+            identity = (session.id, min(times, default=0))  # a backup takes no place of its own
+            if identity not in by_session:
+                (heapq.heappush if len(best) < limit else heapq.heappushpop)(best, (active, identity))
+            by_session.setdefault(identity, []).append(archive)
+    return chosen.union(*(by_session[identity] for _, identity in best))

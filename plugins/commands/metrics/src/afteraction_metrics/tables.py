@@ -1,5 +1,6 @@
 """The commands' JSON as tables for a terminal. Every cell is plain text, never markup."""
 
+import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +17,7 @@ from afteraction_metrics.documents import Document
 
 Fields = Mapping[str, Any]
 _ENVELOPE = {"status", "schema_version", "generated_at", "errors", "session_count", "run_count", "analysis_mode"}
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_ROWS = 50
 _UNKNOWN = "-"
 _PER_UNIT = {"AIU": "aiu_per_unit", "USD": "usd_per_unit", "tokens": "tokens_per_unit"}
@@ -89,9 +91,15 @@ def _model(name: str, effort: str) -> str:
 
 
 def _short_ids(ids: Sequence[str]) -> list[str]:
-    """The first group of a UUID, where that tells the sessions apart."""
-    short = [each[:8] if len(each) == 36 and each.count("-") == 4 else each for each in ids]
-    return short if len(set(short)) == len(set(ids)) else list(ids)
+    """Of a UUID, as many groups as tell it from the others."""
+    lengths = (8, 13, 18, 23)
+    starts = Counter(each[:length] for each in set(ids) if _UUID.fullmatch(each) for length in lengths)
+    return [
+        next((each[:length] for length in lengths if starts[each[:length]] == 1), each)
+        if _UUID.fullmatch(each)
+        else each
+        for each in ids
+    ]
 
 
 def _listed(labels: Sequence[str]) -> str:
@@ -99,7 +107,7 @@ def _listed(labels: Sequence[str]) -> str:
 
 
 def _show_caveats(screen: _Screen, warnings: Iterable[Fields]) -> None:
-    screen.line("- is unknown, and >= marks a lower bound. AIU is local telemetry, not money or a bill.", "dim")
+    screen.line("- is unknown, and >= a lower bound. AIU is local telemetry, not money.", "dim")
     counts: Counter[str] = Counter()
     for warning in warnings:
         counts[warning["code"]] += warning["count"]

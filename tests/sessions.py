@@ -5,7 +5,9 @@ from pathlib import Path
 
 from afteraction import Plugins
 from afteraction.archives import find_archives
+from afteraction.history import CopiedHistory
 from afteraction.reading import read_archive, read_events
+from afteraction.session import Prompt
 from afteraction.usage import total
 
 ROOT = Path(__file__).parent.parent
@@ -57,3 +59,21 @@ def write_lines(path, events):
 def native(*events):
     """Copilot events from pairs of type and data."""
     return [{"type": kind, "id": f"e{number}", "data": data} for number, (kind, data) in enumerate(events, 1)]
+
+
+def sessions_once(readings):
+    """The sessions, without the history that an earlier one holds."""
+    history = CopiedHistory()
+    for reading in readings:
+        assert reading.errors == []
+        history.drop_from(reading.session)
+    return [reading.session for reading in readings]
+
+
+def tokens(*sessions):
+    calls = [call for session in sessions for call in session.model_calls]
+    return [total(calls, f"{kind}_tokens").value for kind in ("input", "cached", "output")]
+
+
+def prompts_of(*sessions):
+    return [prompt.text for session in sessions for prompt in events_of(session, Prompt)]

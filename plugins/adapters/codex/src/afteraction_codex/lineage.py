@@ -37,10 +37,12 @@ class Lineage:
         if not turn or turn == self._turn:
             if not (self._turn or self._replays):
                 self.inherited = False
+            elif self.inherited and not self._turn:
+                self._scope = self.thread  # the replay is being skipped, so what follows it needs no matching
             return False
         self._turn = turn
         self._scope = turn if len(turn) >= _UNIQUE_ID_LENGTH else f"{self._owner}:{turn}"
-        if self.inherited:
+        if self.has_parent or self._replays:
             # Where ids do not tell their age, the keys still match those in the parent's own rollout.
             dated = _TIME_ORDERED_ID.fullmatch(turn) and _TIME_ORDERED_ID.fullmatch(self.thread)
             self.inherited = bool(dated) and turn[:13] < self.thread[:13]

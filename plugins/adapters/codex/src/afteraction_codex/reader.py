@@ -146,6 +146,7 @@ class Rollout:
         elif payload.role == "user":
             text = text_of(self._builder.value(payload.content))
             if skill := _SKILL.match(text):
+                self._prompt_from_item()
                 self._builder.note("skill", skill[1], **self._origin("skill"))
             elif not self._has_prompt_events and (text := without_injected(text)):
                 self._item_prompt = text, self._line, self._position

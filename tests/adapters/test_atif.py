@@ -189,9 +189,12 @@ def test_an_orphaned_result_is_a_warning():
     assert session.warnings == {"tool_results_without_call": 1}
 
 
-def test_a_shared_session_id_is_not_the_identity():
+def test_a_shared_session_id_is_not_the_identity(tmp_path):
     """Pitfall: documents of one run colliding."""
-    first, second = (session_of([document(user(text), session_id="run")]) for text in ("One", "Two"))
+    for name, text in {"a": "One", "b": "Two", "moved": "One"}.items():
+        write_json(tmp_path / f"{name}.json", document(user(text), session_id="run"))
+    first, second, moved = (reading.session for reading in readings_in(tmp_path))
+    assert first.id == moved.id
     assert first.id != second.id
 
 

@@ -53,7 +53,9 @@ class Adapter(ABC):
 def path_inside(folder: Path, reference: str | Path) -> Path | None:
     """The file that an archive refers to, unless it is missing or lies outside the archive's folder."""
     try:
+        if not (folder / reference).is_file():
+            return None
         path = Path(os.path.realpath(folder / reference))
-        return path if path.is_relative_to(os.path.realpath(folder)) and path.is_file() else None
+        return path if path.is_relative_to(os.path.realpath(folder)) else None
     except (OSError, ValueError):  # too long for a path, or holding a NUL
         return None

@@ -3,8 +3,9 @@
 Every pattern takes time in proportion to its input, and none but the private key's spans lines.
 """
 
+import functools
 import re
-from collections.abc import Callable
+import string
 
 SECRET = "[secret]"
 
@@ -16,14 +17,18 @@ _TOKEN_PREFIXES = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"),
     *("AKIA", "ASIA", "AIza", "ya29.", "GOCSPX-", "SG.", "shpat_", "sbp_", "lin_api_", "eyJ"),
 )
-_PREFIXED_TOKEN = "(?:" + "|".join(map(re.escape, _TOKEN_PREFIXES)) + r")[\w-]{12,}+(?:\.[\w-]{8,}+)*+"
+# Looking behind after each prefix, rather than for a word boundary first, lets the engine skip to likely places.
+_PREFIXED_TOKEN = "|".join(rf"{prefix}(?<!\w{prefix})" for prefix in map(re.escape, _TOKEN_PREFIXES))
 _SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass(?!: )|pwd)|(?-i:(?<=[A-Z0-9]_)(?:KEY|PAT|AUTH))|secret|token|credentials?"
+    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass(?!: )|pwd)|secret|token|credentials?"
+    r"|(?-i:(?<=[A-Z0-9]_)(?:KEY|PAT|AUTH))"
     r"|(?:api|access|account|auth|encryption|license|master|private|secret|signing)[ _-]?key)"
     r"(?:[_-](?:key|base|value|prod|dev|\d+)){0,3}"
 )
 _VALUE = r"""(?:\\?"[^"\n]*+"?|'[^'\n]*+'?|`[^`\n]*+`?|\S++)"""
 _NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "key", "_pat=", "_auth")
+_BASE64_RUN = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{32,}+={0,2}")
+_BASE64_AS_ZEROS = bytes.maketrans((string.ascii_letters + string.digits + "+/").encode(), b"0" * 64)
 
 
 def _if_random(match: re.Match[str]) -> str:
@@ -34,7 +39,7 @@ def _if_random(match: re.Match[str]) -> str:
 
 
 # Lower-case hints of which one must be present, the pattern, and its replacement. Hints spare most texts the scan.
-_RULES: list[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] = [
+_RULES: list[tuple[tuple[str, ...], str, str]] = [
     (("://",), r"(://[^\s/:@]{0,200}+:)(?!\d{1,5}[/?])[^\s]{1,300}@", rf"\1{SECRET}@"),
     (("://",), r"(://)[\w.~%-]{16,}+@", rf"\1{SECRET}@"),
     (("hooks.slack", "/webhooks/"), r"(hooks\.slack\.com/services/|/api/webhooks/)[\w/-]{16,}+", rf"\1{SECRET}"),
@@ -50,11 +55,14 @@ _RULES: list[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] 
         rf"(?:str(?:ing)? = )?{_VALUE}",
         rf"\1{SECRET}",
     ),
-    (("--",), rf"(?i)(--[a-z-]{{0,20}}{_SECRET_NAME} )(?!-){_VALUE}", rf"\1{SECRET}"),
+    (_NAME_HINTS, rf"(?i)(--(?:[a-z]{{1,20}}+-){{0,3}}{_SECRET_NAME} )(?!-){_VALUE}", rf"\1{SECRET}"),
     # In prose, only a value that is no plain word: "the password is wrong" holds no secret.
-    ((" is ",), rf"(?i)((?:password|secret|token|api key) is )(?=[\"'`]|\S{{0,40}}[\d@#$_]){_VALUE}", rf"\1{SECRET}"),
-    (("",), rf"\b{_PREFIXED_TOKEN}", SECRET),
-    (("",), r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{32,}+={0,2}", _if_random),
+    (
+        ("password is ", "secret is ", "token is ", "key is "),
+        rf"(?i)((?:password|secret|token|api key) is )(?=[\"'`]|\S{{0,40}}[\d@#$_]){_VALUE}",
+        rf"\1{SECRET}",
+    ),
+    (("",), rf"(?:{_PREFIXED_TOKEN})[\w-]{{12,}}+(?:\.[\w-]{{8,}}+)*+", SECRET),
     (("@",), r"(?<![\w.%+-])(?<!secret\])[\w.%+-]++@(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}\b", "[email]"),
     (
         ("users",),
@@ -64,7 +72,8 @@ _RULES: list[tuple[tuple[str, ...], str, str | Callable[[re.Match[str]], str]]] 
     ),
     (
         ("/home/", "/users/"),
-        r"((?:(?<![\w.\]-])|(?<=/mnt/[a-z])|(?<=/[a-z])|(?<=/var)|(?<= -[A-Za-z])|(?<=\\n))/(?:home|Users)/)[^/\s\"'`:,;)]++",
+        r"((?:(?<![\w.\]-])|(?<=/mnt/[a-z])|(?<=/[a-z])|(?<=/var)|(?<= -[A-Za-z])|(?<=\\n))"
+        r"/(?:home|Users)/)[^/\s\"'`:,;)]++",
         r"\1[user]",
     ),
     # Claude Code names a project's folder after its path.
@@ -76,12 +85,19 @@ def redact_private_keys(text: str) -> str:
     return _PRIVATE_KEY.sub(SECRET, text) if "PRIVATE KEY" in text else text
 
 
+@functools.cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
+
+
 def redact(text: str) -> str:
     text = redact_private_keys(text)
     lowered = text.lower()
     for hints, pattern, replacement in _RULES:
         for hint in hints:
             if hint in lowered:
-                text = re.sub(pattern, replacement, text, flags=re.ASCII)
+                text = _compiled(pattern).sub(replacement, text)
                 break
+    if b"0" * 32 in text.encode("ascii", "replace").translate(_BASE64_AS_ZEROS):  # ten times quicker than the pattern
+        text = _BASE64_RUN.sub(_if_random, text)
     return text

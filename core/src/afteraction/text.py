@@ -37,6 +37,8 @@ def join(parts: Iterable[str], separator: str = "") -> str:
 
 def retain(raw: str, limit: int, *, tail: float = 0.25) -> str:
     """Turn raw text into evidence. Redaction comes first, so that no cut leaves half a secret."""
+    if not raw:
+        return ""
     text = redact_private_keys(raw)
     # Other secrets lie within one line, so whole lines from the middle can go unread.
     head_end = text.find("\n", int(limit * (1 - tail)))

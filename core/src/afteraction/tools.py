@@ -4,6 +4,7 @@ Agents name their tools differently but their arguments much alike, so every ada
 """
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -47,11 +48,19 @@ def text_of(content: Any) -> str:
 
 
 def _first_text(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
-    return next((value for key in keys if isinstance(value := arguments.get(key), str)), "")
+    for key in keys:
+        if isinstance(value := arguments.get(key), str):
+            return value
+    return ""
+
+
+@functools.lru_cache(1024)
+def _edits_files(tool: str) -> bool:
+    return bool(_EDITING_TOOL.search(tool))
 
 
 def command_of(name: str, arguments: Mapping[str, Any]) -> str:
-    if _EDITING_TOOL.search(name) or "task_list" in arguments:  # there, `command` picks an action
+    if _edits_files(name) or "task_list" in arguments:  # there, `command` picks an action
         return ""
     if isinstance(words := arguments.get("command"), list):
         return " ".join(map(str, words[2:] if words[1:2] in (["-c"], ["-lc"]) else words))
@@ -63,7 +72,7 @@ def edit_of(name: str, arguments: Mapping[str, Any], free_text: str) -> Edit | N
     patch = _first_text(arguments, ("input", "patch", "diff")) or free_text
     if "*** Begin Patch" in patch or (patch and "patch" in name):
         return Edit([path.strip() for path in _PATCHED_FILE.findall(patch)], *changed_lines(patch.split("\n")))
-    if not _EDITING_TOOL.search(name) or arguments.get("command") == "view":
+    if not _edits_files(name) or arguments.get("command") == "view":
         return None
     several = arguments.get("edits") or arguments.get("replacements")
     changes = [arguments, *map(as_object, several if isinstance(several, list) else ())]
@@ -92,5 +101,6 @@ def _count_lines(text: str) -> int:
 
 def exit_code_in(output: str) -> int | None:
     """The exit code that a shell tool wrote after or before a command's output."""
-    match = _EXIT_FOOTER.search(output[-100:]) or _EXIT_HEADER.search(output[:100])
+    start, end = output[:100], output[-100:]
+    match = ("code" in end.lower() and _EXIT_FOOTER.search(end)) or ("code" in start and _EXIT_HEADER.search(start))
     return int(match[1]) if match else None

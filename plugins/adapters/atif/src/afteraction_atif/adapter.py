@@ -1,5 +1,6 @@
 """Telling ATIF by content, and finding the files of one run."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -39,7 +40,10 @@ class AtifAdapter(Adapter):
 def _referenced(file: Path) -> list[Path]:
     """Searching the bytes is far quicker than parsing, which a worker does later."""
     try:
+        with os.scandir(file.parent) as entries:
+            if all(entry.name in (file.name, "result.json") for entry in entries):
+                return []  # there is nothing to refer to
         references = {decode_json(text, str): None for text in _REFERENCE.findall(read_bytes(file))}
-    except (ArchiveError, InvalidJson, WrongShape):
+    except (ArchiveError, OSError, InvalidJson, WrongShape):
         return []
     return [path for reference in references if (path := path_inside(file.parent, reference))]

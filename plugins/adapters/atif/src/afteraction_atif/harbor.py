@@ -14,7 +14,7 @@ from afteraction.tools import as_object
 
 # Where a verifier gives several scores, the one that says pass or fail.
 _REWARD_NAMES = ("reward", "score_binary", "resolved", "success", "score")
-_REWARD_FILES = ("verifier/reward.json", "verifier/reward.txt")
+_TRIAL_FILES = ("result.json", "agent/result.json", "verifier/reward.json", "verifier/reward.txt")
 
 
 def _trial_folder(trajectory: Path) -> Path | None:
@@ -22,10 +22,6 @@ def _trial_folder(trajectory: Path) -> Path | None:
     if agent_folder.name != "agent":
         return None
     return agent_folder.parents[2] if agent_folder.parent.parent.name == "steps" else agent_folder.parent
-
-
-def _result_file(trial: Path) -> Path | None:
-    return path_inside(trial, "result.json") or path_inside(trial, "agent/result.json")
 
 
 def later_steps(trajectory: Path) -> list[Path]:
@@ -46,27 +42,28 @@ def later_steps(trajectory: Path) -> list[Path]:
 
 def trial_files(trajectory: Path) -> list[Path]:
     trial = _trial_folder(trajectory)
-    files = [_result_file(trial), *(path_inside(trial, name) for name in _REWARD_FILES)] if trial else []
-    return [file for file in files if file]
+    return [file for name in _TRIAL_FILES if trial and (file := path_inside(trial, name))]
 
 
 def read_trial(trajectory: Path, builder: SessionBuilder) -> None:
     """Call this after the trajectory is read. A damaged result costs the trial its reward, not its session."""
     trial = _trial_folder(trajectory)
-    if trial is None or not trial_files(trajectory):
+    files = trial_files(trajectory)
+    if trial is None or not files:
         return
 
-    def read(file: Path | None) -> Any:
+    def read(stem: str) -> Any:
+        file = next((file for file in files if file.stem == stem), None)
         try:
             return read_json(file) if file else None
         except AfteractionError:
             builder.warn("trial_result_unreadable")
             return None
 
-    result = as_object(read(_result_file(trial)))
+    result = as_object(read("result"))
     verifier = as_object(result.get("verifier_result"))
     stated = _reward(verifier.get("rewards") or verifier.get("scores"))
-    in_file = next((_reward(read(file)) for name in _REWARD_FILES if (file := path_inside(trial, name))), None)
+    in_file = _reward(read("reward"))
     if stated is not None and in_file is not None and not math.isclose(stated, in_file, abs_tol=1e-3):
         builder.warn("reward_file_disagrees")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from afteraction import Log, SessionBuilder
 from afteraction.adapter import path_inside
 from afteraction.builder import MAX_SUBAGENT_DEPTH, Origin, parse_time
+from afteraction.decoding import Json
 from afteraction.tools import as_object, text_of
 
 from afteraction_atif.harbor import later_steps, read_trial
@@ -35,6 +36,7 @@ class AtifReader:
     def __init__(self, builder: SessionBuilder) -> None:
         self._builder = builder
         self._files_read: set[Path] = set()
+        self._first_document: Json = b""
         self._request: str | None = None
         self._answered = False
 
@@ -47,6 +49,8 @@ class AtifReader:
         for step_file in later_steps(log.path):
             self._read_log(Place(self._builder.open(step_file)))
         read_trial(log.path, self._builder)
+        if self._first_document and not self._builder.session.id:  # `session_id` is shared, so it cannot serve
+            self._builder.session.id = hashlib.sha256(self._first_document).hexdigest()[:16]
 
     def _read_log(self, place: Place) -> None:
         log, loose = place.log, list[Step]()
@@ -79,8 +83,8 @@ class AtifReader:
             _check_step(step, log, f"{at}.steps[{index}]")
 
         session = self._builder.session
-        if not session.id:  # `session_id` is shared between documents, so it cannot serve
-            session.id = document.trajectory_id or hashlib.sha256(log.raw).hexdigest()[:16]
+        if not self._first_document:
+            self._first_document, session.id = log.raw, session.id or document.trajectory_id or ""
         if place.run_start is None:
             place = place._replace(run_start=len(session.events))
         if isinstance(document.agent, Agent) and not place.agent:

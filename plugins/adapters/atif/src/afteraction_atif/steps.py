@@ -18,7 +18,10 @@ _COMPLETION_TOOLS = {"task_complete", "mark_task_complete", *_FINAL_TOOLS}
 
 
 def first_of(fields: Mapping[str, Any], *keys: str) -> Any:
-    return next((fields[key] for key in keys if fields.get(key) is not None), None)
+    for key in keys if fields else ():
+        if fields.get(key) is not None:
+            return fields[key]
+    return None
 
 
 def results_of(step: Step) -> list[ToolResult]:
@@ -69,18 +72,20 @@ def _decoded(log: Log, raw: Any) -> Any:
 
 
 def _read_result(result: ToolResult, event: ToolCall, builder: SessionBuilder) -> None:
-    extra = as_object(result.extra)
+    failed = result.success is False or bool(result.is_error or result.error)
+    if not (extra := as_object(result.extra)):
+        builder.tool_result(event, result.content, ok=not failed)
+        return
     metadata = {**as_object(extra.get("tool_result_metadata")), **as_object(extra.get("shellExecution")), **extra}
     failed = (
-        False in (result.success, metadata.get("success"))
-        or bool(result.is_error or result.error)
+        failed
+        or metadata.get("success") is False
         or any(map(metadata.get, ("is_error", "isError", "tool_result_is_error", "error")))
         or metadata.get("status") in ("error", "failed", "failure", "denied", "rejected")
     )
     exit_code = first_of(metadata, "exit_code", "exitCode", "returncode", "return_code")
     builder.tool_result(event, result.content, ok=not failed, exit_code=exit_code)
-    if extra:
-        builder.tool_telemetry(event, first_of(extra, "toolTelemetry", "tool_telemetry", "telemetry") or extra)
+    builder.tool_telemetry(event, first_of(extra, "toolTelemetry", "tool_telemetry", "telemetry") or extra)
 
 
 def _decision_allows(fields: Mapping[str, Any]) -> bool:

@@ -11,8 +11,10 @@ from afteraction.chat import instructions_for, render_evidence
 from afteraction.classifier import Answer, Decline
 from afteraction.decoding import encode_json
 from afteraction.judging import Judge, JudgeError, JudgeWrapper, Model, Question
+from afteraction.model_policy import ANY_MODEL
 
 T = TypeVar("T")
+OUTAGE = 50  # this many retryable failures with no answer between them stop a run
 
 
 class SharedJudge(JudgeWrapper):
@@ -24,6 +26,7 @@ class SharedJudge(JudgeWrapper):
         super().__init__(inner)
         self.calls = 0
         self.stopped: str | None = None
+        self.drains = False  # set for a run of one archive, which tries every unit whatever the judge returns
         self.on_wait: Callable[[float], None] = lambda seconds: None
         self._max_calls, self._retries, self._max_wait = max_calls, retries, max_wait
         self._slots = asyncio.Semaphore(limit)
@@ -31,6 +34,7 @@ class SharedJudge(JudgeWrapper):
         self._catalog: list[Sequence[Model] | None] = []
         self._stop = asyncio.Event()
         self._resume_at = 0.0
+        self._failures_in_a_row = 0
 
     async def list_models(self) -> Sequence[Model] | None:
         async with self._discovery:
@@ -38,55 +42,72 @@ class SharedJudge(JudgeWrapper):
                 try:
                     self._catalog.append(await self._persist(self.inner.list_models))
                 except JudgeError as error:  # without a catalog, no archive can be judged
-                    self._halt(str(error))
+                    self._halt(f"judge {self.name!r}: {error}")
                     raise
         return self._catalog[0]
 
     async def ask(self, question: Question) -> Answer | Decline:
         async def attempt() -> Answer | Decline:
-            if self.calls == self._max_calls:
-                self._halt(f"the limit of {self._max_calls} judge calls (--max-calls) was reached")
-                raise NotAsked("", kind="run_stopped")
             self.calls += 1
             return await self.inner.ask(question)
 
-        return await self._persist(attempt)
+        return await self._persist(attempt, self._max_calls)
+
+    def _pause_left(self) -> float:
+        return self._resume_at - time.monotonic()
 
     def _halt(self, cause: str) -> None:
         self.stopped = self.stopped or cause
         self._stop.set()
 
-    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        failures = 0
+    async def _persist(self, attempt: Callable[[], Awaitable[T]], max_calls: int | None = None) -> T:
+        failures: list[JudgeError] = []
         while True:
             async with self._slots:
                 # A delay holds back every call, since the server means it for all. The largest one wins.
-                while not self.stopped and (delay := self._resume_at - time.monotonic()) > 0:
+                while not self.stopped and self.calls != max_calls and (delay := self._pause_left()) > 0:
                     with contextlib.suppress(TimeoutError):
                         await asyncio.wait_for(self._stop.wait(), delay)
-                if self.stopped:
-                    raise NotAsked("", kind="run_stopped")
+                if self.calls == max_calls:
+                    self._halt(f"the limit of {max_calls} judge calls (--max-calls) was reached")
+                if self.stopped:  # a call that was made keeps its failure
+                    raise failures[-1] if failures else NotAsked("", kind="run_stopped")
                 try:
-                    return await attempt()
+                    outcome = await attempt()
                 except JudgeError as error:
-                    if not self._will_retry(error, failures):
+                    if not self._will_retry(error, len(failures)):
                         raise
-            failures += 1
+                    failures.append(error)
+                else:
+                    self._failures_in_a_row = 0
+                    return outcome
 
     def _will_retry(self, error: JudgeError, failures: int) -> bool:
-        if error.fatal:
-            self._halt(f"judge {self.name!r}: {error}")
-        if error.fatal or not error.retryable or failures >= self._retries:
+        self._failures_in_a_row = self._failures_in_a_row + 1 if error.retryable else 0
+        if cause := self._hopeless(error):
+            if not self.drains:
+                self._halt(f"judge {self.name!r}: {cause}")
             return False
+        if not (error.retryable and self._retries):
+            return False
+        again = failures < self._retries
+        # What the server asks for binds the other calls too, even when this one gives up.
         delay = error.retry_after_seconds
         if delay is None:
-            delay = min(2**failures, self._max_wait)
-        elif delay > self._max_wait:
-            self._halt(f"judge {self.name!r} asks for a pause of {delay:g} seconds, which is more than --max-wait")
-            return False
+            delay = min(2**failures, self._max_wait) if again else 0
+        if delay > max(0, self._pause_left()) + 1:  # calls that failed together announce one wait
+            self.on_wait(delay)
         self._resume_at = max(self._resume_at, time.monotonic() + delay)
-        self.on_wait(delay)
-        return True
+        return again
+
+    def _hopeless(self, error: JudgeError) -> str | None:
+        if error.fatal:
+            return str(error)
+        if error.retryable and (delay := error.retry_after_seconds or 0) > self._max_wait:
+            return f"it asks for a pause of {delay:g} seconds, which is more than --max-wait"
+        if self._failures_in_a_row >= OUTAGE and not self.drains:
+            return f"{OUTAGE} calls in a row failed ({error})"
+        return None
 
 
 class DryRunJudge(JudgeWrapper):
@@ -98,12 +119,10 @@ class DryRunJudge(JudgeWrapper):
     def __init__(self, inner: Judge, model: str | None) -> None:
         super().__init__(inner)
         self.calls = self.input_tokens = self.output_tokens = 0
-        self._model = model or "dry-run"
-        if not model:  # the catalog is unknown, so suppose that it has a model for everything
-            self.remote, self.requirements = False, {}
+        self._model = Model(model) if model else ANY_MODEL
 
     async def list_models(self) -> Sequence[Model] | None:
-        return [Model(self._model)]
+        return [self._model]
 
     def preferred_models(self, classifier: str, offered: Sequence[Model]) -> Sequence[str]:
         return ["*"]
@@ -115,4 +134,5 @@ class DryRunJudge(JudgeWrapper):
         self.input_tokens += round((len(sent) + len(encode_json(classifier.schema))) / self.BYTES_PER_TOKEN)
         self.output_tokens += self.OUTPUT_TOKENS_PER_FIELD * len(classifier.schema["required"])
         labels = {label: values[0] for label, values in classifier.labels.items()}
-        return Answer(labels | dict([classifier.opens_task] if classifier.opens_task else []))
+        labels |= [classifier.opens_task] if classifier.opens_task else []
+        return Answer(labels, dict.fromkeys(("confidence", *classifier.estimates), 1))

@@ -8,17 +8,16 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from afteraction import Answer, Model, Question
-from afteraction.chat import cut_off, instructions_for, parse_answer, refusal, render_evidence
+from afteraction.chat import instructions_for, parse_answer, render_evidence
 from afteraction_http_judge import HttpJudge
 
-from afteraction_anthropic_judge.replies import Catalog, Message, Usage
+from afteraction_anthropic_judge.replies import Catalog, Message, Usage, check_stop_reason
 
 if TYPE_CHECKING:
     from yarl import URL
 
 API_VERSION = "2026-10-21"
 MAX_TOKENS = 8192  # an answer takes under 100, but thinking counts too
-CUT_SHORT = ("max_tokens", "model_context_window_exceeded", "schema_enforcement_failed")
 
 
 class AnthropicJudge(HttpJudge):
@@ -36,7 +35,9 @@ class AnthropicJudge(HttpJudge):
 
     def headers(self) -> Mapping[str, str]:
         key = self.key()
-        return {"anthropic-version": API_VERSION} | ({"x-api-key": key} if key else {})
+        # Anthropic's own client sends a bearer, and gateways written for its earlier releases read x-api-key.
+        credentials = {"Authorization": f"Bearer {key}", "x-api-key": key} if key else {}
+        return {"anthropic-version": API_VERSION, **credentials}
 
     async def models(self) -> Sequence[Model] | None:
         catalog = await self.catalog("models?limit=1000", Catalog)  # newest first
@@ -55,9 +56,6 @@ class AnthropicJudge(HttpJudge):
         }
         message = await self.request("messages", Message, body)
         usage = (message.usage or Usage()).counted()
-        if message.stop_reason == "refusal":
-            raise refusal(usage)
-        if message.stop_reason in CUT_SHORT:
-            raise cut_off(usage)
+        check_stop_reason(message.stop_reason, usage)
         text = "".join(block.text for block in message.content if block.type == "text")
         return parse_answer(text, question.classifier, usage)

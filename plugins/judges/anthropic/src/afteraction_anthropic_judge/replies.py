@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from afteraction import Model, TokenUsage
+from afteraction.chat import cut_off, refusal
 from msgspec import Struct
 
 
@@ -60,3 +61,10 @@ class Message(Struct):
     content: list[Block]
     stop_reason: str | None = None
     usage: Usage | None = None
+
+
+def check_stop_reason(reason: str | None, usage: TokenUsage) -> None:
+    if reason == "refusal":
+        raise refusal(usage)
+    if reason in ("max_tokens", "model_context_window_exceeded", "schema_enforcement_failed"):
+        raise cut_off(usage)

@@ -76,12 +76,15 @@ class OpenAIJudge(HttpJudge):
 
     def preferred_models(self, classifier: str, offered: Sequence[Model]) -> Sequence[str]:
         """After the named ones, a model that the user hosts or a server's only one. Never a guess among billed ones."""
+        if not offered:
+            return ()
         usable = [model.id for model in offered if not _NEVER_A_DEFAULT.search(model.id)]
         defaults = [glob.escape(name) for name in usable if len(usable) == 1 or name in self._self_hosted]
         return [*super().preferred_models(classifier, offered), *defaults]
 
     def _body(self, question: Question) -> dict[str, Any]:
         classifier, self_hosted = question.classifier, question.model in self._self_hosted
+        schema = _with_listed_probabilities(classifier.schema) if self_hosted else classifier.schema
         body: dict[str, Any] = {
             "model": question.model,
             "messages": [
@@ -91,7 +94,7 @@ class OpenAIJudge(HttpJudge):
             ],
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": classifier.name, "strict": True, "schema": classifier.schema},
+                "json_schema": {"name": classifier.name, "strict": True, "schema": schema},
             },
         }
         if question.reasoning_effort:
@@ -114,6 +117,13 @@ class OpenAIJudge(HttpJudge):
         if choice.finish_reason == "length":
             raise cut_off(usage)
         return parse_answer(message.content or "", question.classifier, usage)
+
+
+def _with_listed_probabilities(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """A grammar cannot bound a fraction, and small models would answer 95 or write digits without end."""
+    listed = {"type": "number", "enum": [step / 20 for step in range(21)]}
+    fields = {name: listed if field["type"] == "number" else field for name, field in schema["properties"].items()}
+    return {**schema, "properties": fields}
 
 
 def _aliases(model: Listed) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+from judge_kit import server_fixture  # noqa: F401

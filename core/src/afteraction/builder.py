@@ -30,6 +30,7 @@ MAX_NOTE = 300
 MAX_OUTPUT = 500
 OUTPUTS_PER_TURN = 24
 MAX_SUBAGENT_DEPTH = 32
+_LAST_SECOND = 2.2e11  # near the year 9000, which keeps every time printable as a date
 
 
 class Origin(TypedDict, total=False):
@@ -47,9 +48,9 @@ def parse_time(value: object) -> float | None:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return None
-        value = 1000 * (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    # The bound, the year 9000, keeps every time printable as a date.
-    return value / 1000 if isinstance(value, int | float) and 0 < value < 2.2e14 else None
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return seconds if 0 < seconds < _LAST_SECOND else None
+    return value / 1000 if isinstance(value, int | float) and 0 < value < 1000 * _LAST_SECOND else None
 
 
 def amount(value: object) -> float | None:
@@ -101,7 +102,9 @@ class SessionBuilder:
         self.add(Prompt(anchor=anchor, text=self._retain(text, MAX_PROMPT), **origin))
 
     def reply(self, text: Any, **origin: Unpack[Origin]) -> None:
-        if (text := self._retain(text, MAX_REPLY, tail=0.5)) or not self.keep_text:  # metrics need its time
+        if not self.keep_text:  # metrics need its time
+            self.session.events.append(Reply(text="", **origin))
+        elif text := self._retain(text, MAX_REPLY, tail=0.5):
             self.add(Reply(text=text, **origin))
 
     def completion(self, summary: Any = "", *, accepted: bool = True, **origin: Unpack[Origin]) -> None:
@@ -120,7 +123,7 @@ class SessionBuilder:
     def tool_call(self, name: str, arguments: Any, **origin: Unpack[Origin]) -> ToolCall:
         """Add a call. Pass what this returns to `tool_result` when its result turns up."""
         call = ToolCall(name=name[:80], **origin)
-        self.add(call)
+        self.session.events.append(call)
         if self.keep_text:
             arguments = self.value(arguments)
             fields = tools.as_object(arguments)
@@ -151,7 +154,7 @@ class SessionBuilder:
 
     def tool_result(self, call: ToolCall, output: Any = "", *, ok: bool = True, exit_code: object = None) -> None:
         call.ok = ok
-        if call.command:
+        if call.command or (self.keep_text and tools.is_terminal(call.name)):
             output = tools.text_of(self.value(output))
             call.exit_code = tools.exit_code_in(output)
             self._outputs.append((call, output))
@@ -178,7 +181,7 @@ class SessionBuilder:
 
     def _retain_outputs(self) -> None:
         for call, output in self._outputs:
-            call.output = self._retain(output, MAX_OUTPUT, tail=1)
+            call.output = self._retain(tools.without_layout(output), MAX_OUTPUT, tail=1)
         self._outputs.clear()
 
     def value(self, value: Any) -> Any:

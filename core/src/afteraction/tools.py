@@ -23,6 +23,10 @@ _EXIT_FOOTER = re.compile(
     re.IGNORECASE,
 )
 _EXIT_HEADER = re.compile(r"^(?:Process exited with code |Exit code:? |exit_code=|<returncode>)(-?\d{1,10})", re.M)
+_TERMINAL_TOOL = re.compile(r"bash|shell|terminal|stdin", re.IGNORECASE)
+_ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Each starts with plain text, which lets the search skip ahead.
+_PADDING = [(unit * 8, re.compile(re.escape(unit * 8) + "+"), unit * 2) for unit in " \n=-_."]
 
 
 class Edit(NamedTuple):
@@ -97,6 +101,20 @@ def written_paths(telemetry: Mapping[str, Any]) -> list[str]:
 
 def _count_lines(text: str) -> int:
     return text.count("\n") + (not text.endswith("\n")) if text else 0
+
+
+def is_terminal(name: str) -> bool:
+    """Called with no command, such a tool waits for more of the last one's output."""
+    return bool(_TERMINAL_TOOL.search(name))
+
+
+def without_layout(output: str) -> str:
+    """Drop colours, padding and rules, which would crowd a test run's summary out of the end that is kept."""
+    output = _ESCAPE_CODE.sub("", output)
+    for run, pattern, short in _PADDING:
+        if run in output:
+            output = pattern.sub(short, output)
+    return output
 
 
 def exit_code_in(output: str) -> int | None:

@@ -1,17 +1,55 @@
-"""Which of a task's commands were tests, builds or linters."""
+"""What a task's last tests, builds and runs reported, and whether that still holds."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from afteraction import Turn
 from afteraction.session import ToolCall
 
-_CHECK = re.compile(
-    r"\b(?:pytest|unittest|tox|jest|vitest|rspec|phpunit|ctest|mypy|tsc|eslint|ruff check|make"
-    r"|(?:go|cargo|dotnet|mvn|gradlew?|npm|pnpm|yarn|bun) (?:run )?(?:test|build|check|vet|lint|verify))\b"
-)
+from afteraction_task_outcome import reports
+from afteraction_task_outcome.commands import Purpose, changes_code, only_reads, purpose_of
+
+_MOST_COMMANDS = 60  # looked at, from the end
 
 
-def last_checks(turns: Sequence[Turn]) -> list[ToolCall]:
-    calls = [call for turn in turns for call in turn.of(ToolCall) if call.output or call.exit_code is not None]
-    return [call for call in calls if _CHECK.search(call.command)][-3:]
+class Check(NamedTuple):
+    call: ToolCall
+    purpose: Purpose
+    passed: bool
+    stale: bool  # code changed after it
+
+
+def last_checks(calls: Sequence[ToolCall]) -> dict[Purpose, Check]:
+    """The last one of each purpose that has a result, the latest first."""
+    found: dict[Purpose, Check] = {}
+    stale, looked_at = False, 0
+    for call in reversed(calls):
+        if call.output or call.exit_code is not None or (call.command and call.ok is not None):
+            looked_at += 1
+            if result := _result(call):
+                found.setdefault(result[0], Check(call, *result, stale))
+        # Whatever came before the last tests is old news.
+        if "tests" in found or looked_at == _MOST_COMMANDS:
+            break
+        stale = stale or changes_code(call)
+    return found
+
+
+def _result(call: ToolCall) -> tuple[Purpose, bool] | None:
+    purpose, output = purpose_of(call.command), call.output
+    # What was printed comes first: a pipe hides the exit code, and a script or a later poll hides the runner's name.
+    if output and "git stash" not in call.command and (purpose or not only_reads(call.command)):
+        if reports.TESTS_FAILED.search(output):
+            return "tests", False
+        if reports.TESTS_PASSED.search(output) and not (purpose and reports.BROKEN.search(output)):
+            return "tests", True
+    if purpose is None or reports.DID_NOT_RUN.search(output):
+        return None
+    if call.exit_code == 0 and "|" not in call.command and ";" not in call.command:
+        return purpose, True
+    if reports.CRASHED.search(output) or (purpose != "run" and reports.BROKEN.search(output)):
+        return purpose, False
+    if call.exit_code or call.ok is False:
+        return None if "grep" in call.command else (purpose, False)  # grep fails when it finds no error
+    if purpose == "tests" and not reports.BUILT.search(output):
+        return None
+    return purpose, True

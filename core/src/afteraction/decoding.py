@@ -39,7 +39,8 @@ def _number(text: str) -> float:
 
 
 @functools.cache
-def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
+def decoder_of(shape: Any) -> msgspec.json.Decoder[Any]:
+    """The first step of `decode_json`, for a loop that hands it whatever this refuses."""
     return msgspec.json.Decoder(shape, float_hook=_number)
 
 
@@ -51,13 +52,13 @@ def decode_json(data: Json, shape: Any = Any, warnings: Counter[str] | None = No
     """Decode `data` as `shape`, any type that msgspec knows. Fields that a Struct lacks are skipped unread."""
     try:
         try:
-            return _decoder(shape).decode(data)
+            return decoder_of(shape).decode(data)
         except msgspec.ValidationError:
             raise
         except (msgspec.DecodeError, UnicodeDecodeError):
             # The standard library reads what msgspec refuses: a BOM, UTF-16, NaN and lone surrogates.
             value = json.loads(decode_text(bytes(data), warnings), parse_constant=lambda _: None)
-            return _decoder(shape).decode(encode_json(value))
+            return decoder_of(shape).decode(encode_json(value))
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at `$")
         # Messages that begin so quote the value.

@@ -23,8 +23,11 @@ class CopiedHistory:
             owner = self._owner(hash(key))
             return owner is not None and not (self._across_sessions_only and owner == session.id)
 
-        drop_copies(session, is_copy)
-        self._owners.update((hash(event.key), session.id) for event in session.events if event.key)
+        keys = [hash(event.key) for event in session.events if event.key]
+        if self._disk or not self._owners.keys().isdisjoint(keys):  # most sessions copy nothing
+            drop_copies(session, is_copy)
+            keys = [hash(event.key) for event in session.events if event.key]
+        self._owners.update(dict.fromkeys(keys, session.id))
         if len(self._owners) > self._keys_in_memory:
             self._spill()
 

@@ -12,9 +12,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from msgspec import Raw
+from msgspec import DecodeError, Raw
 
-from afteraction.decoding import InvalidJson, Json, TooDeep, WrongShape, decode_json, decode_leniently, decode_text
+from afteraction.decoding import (
+    InvalidJson,
+    Json,
+    TooDeep,
+    WrongShape,
+    decode_json,
+    decode_leniently,
+    decode_text,
+    decoder_of,
+)
 from afteraction.errors import ArchiveError
 from afteraction.files import plain_name, read_bytes
 
@@ -22,6 +31,7 @@ T = TypeVar("T")
 
 MAX_LINE_BYTES = 256 * 2**20
 _SALVAGE_ATTEMPTS = 200
+_OPENING_BRACE = ord("{")
 _OBJECT_START = re.compile(rb'\{"')
 _FIRST_LINE = re.compile(rb"\s*([^\n]*)")
 
@@ -102,14 +112,15 @@ class Log:
         self.position = self._first - 1
         for element in self.elements:
             yield self._next(element, shape, lenient)
+        decode = decoder_of(shape).decode
         for number, line in enumerate(io.BytesIO(self._lines), 1):
             self._line_number = number
             if len(line) > MAX_LINE_BYTES:
                 raise ArchiveError(f"line {self._line_number}: over the limit of {MAX_LINE_BYTES // 2**20} MiB a line")
             try:
                 # A line that does not open an object is dealt with below, whatever `shape` would accept.
-                record = decode_json(line if line[0] == ord("{") else b"", shape, self.warnings)
-            except (InvalidJson, WrongShape):
+                record = decode(line if line[0] == _OPENING_BRACE else b"")
+            except (DecodeError, ValueError, RecursionError):
                 for piece in self._whole_records(line):
                     yield self._next(piece, shape, lenient)
             else:

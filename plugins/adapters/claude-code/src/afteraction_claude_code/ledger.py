@@ -8,7 +8,7 @@ from afteraction.builder import Origin
 from afteraction.session import ModelCall
 from afteraction.usage import share_out
 
-from afteraction_claude_code.records import CostState, Message, ModelTotal, Record
+from afteraction_claude_code.records import CostState, Message, ModelTotal, Record, key_of
 
 SYNTHETIC = "<synthetic>"  # the model of a message that the program wrote itself
 
@@ -21,11 +21,14 @@ class Ledger:
         self._calls: list[ModelCall] = []
         self._totals: list[tuple[CostState, int]] = []  # each counter's last state, and how many calls preceded it
 
-    def response(self, name: str, record: Record, message: Message, origin: Origin) -> None:
+    def response(self, record: Record, message: Message, time: float | None, agent: str | None) -> None:
         """Each block of a response is a record that repeats its usage, and only the last has all of the output."""
+        known_as = message.id or record.request_id or record.uuid
+        name = known_as or f"#{len(self._calls)}"
         call = self._responses.get(name)
         if call is None:
-            call = self._responses[name] = ModelCall(model=message.model, **origin)
+            call = self._responses[name] = ModelCall(time=time, agent=agent, key=key_of(known_as, record))
+            call.model = message.model
             if record.effort is not None:
                 call.effort = str(record.effort)
             if message.stop_reason is None:

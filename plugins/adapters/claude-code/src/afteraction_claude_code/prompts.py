@@ -31,6 +31,7 @@ class Prompts:
         self._queue: deque[Typed] = deque()
         self._steering: list[Typed] = []
         self._logs_steering = False
+        self.undecided = False  # whether anything is held back
         self.last_reply: Origin | None = None  # set while a reply is the last thing that the agent did
 
     def typed(self, typed: Typed) -> None:
@@ -41,6 +42,7 @@ class Prompts:
         if command := slash_command(text):
             self.settle(answered=False)
             self._command, self._command_is_local = typed._replace(text=command), False
+            self.undecided = True
         elif text:
             self._steering = [held for held in self._steering if held.text != text]
             self.settle(answered=False)
@@ -65,6 +67,7 @@ class Prompts:
             self._queue.remove(taken)
             if operation == "remove" and taken.text:
                 self._steering.append(taken._replace(origin=typed.origin))
+                self.undecided = True
 
     def settle(self, *, answered: bool) -> None:
         """Decide on what was held back, now that the agent has answered or something else has come instead."""
@@ -79,6 +82,7 @@ class Prompts:
                     self._builder.note("skill", name.lstrip("/"), time=command.origin.get("time"))
         while answered and self._steering:
             self._open_turn(self._steering.pop(0))
+        self.undecided = bool(self._steering)
 
     def close_turn(self) -> None:
         if self.last_reply is not None:

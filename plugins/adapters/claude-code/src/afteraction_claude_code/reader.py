@@ -13,17 +13,11 @@ from afteraction.tools import as_object, changed_lines, text_of
 
 from afteraction_claude_code.ledger import SYNTHETIC, Ledger
 from afteraction_claude_code.prompts import Prompts, Typed
-from afteraction_claude_code.records import Block, CostState, Message, Outcome, Record, Source
+from afteraction_claude_code.records import Block, CostState, Message, Outcome, Record, Source, key_of
 
 _DELEGATING_TOOLS = ("Task", "Agent")
 _INTERRUPTED = "[Request interrupted by user"
 _DENIALS = ("The user doesn't want to", "Permission to use ", "Permission for this ", "Claude requested permissions")
-_UNIQUE_ID_LENGTH = 20
-
-
-def _key(name: str | None, record: Record) -> str | None:
-    """Gateways and test harnesses make up short ids, which only the time tells apart. Copies keep both."""
-    return f"{name}@{record.timestamp}" if name and len(name) < _UNIQUE_ID_LENGTH else name
 
 
 def _is_human(origin: Source | str | None) -> bool:
@@ -82,7 +76,7 @@ class ClaudeCodeReader:
                 return
             self._seen.add(record.uuid)
         if kind == "assistant" and isinstance(message, Message):
-            self._assistant(record, message, log, agent)
+            self._assistant(record, message, agent)
         elif kind == "user" and isinstance(message, Message):
             self._user(record, message, log, agent)
         elif kind == "cost-state":
@@ -109,43 +103,44 @@ class ClaudeCodeReader:
         anchor = record.uuid or f"archive-event-{log.position + 1}"
         return Typed(text_of(self._builder.value(content)), anchor, origin)
 
-    def _assistant(self, record: Record, message: Message, log: Log, agent: str | None) -> None:
-        builder, prompts = self._builder, self._prompts
-        time, content = parse_time(record.timestamp), message.content
-        name = message.id or record.request_id or record.uuid
-        key = _key(record.uuid, record)
+    def _assistant(self, record: Record, message: Message, agent: str | None) -> None:
         if not agent:
-            prompts.settle(answered=message.model != SYNTHETIC)
+            if self._prompts.undecided:
+                self._prompts.settle(answered=message.model != SYNTHETIC)
             self._in_copy = record.request_session_id not in (None, record.session_id)
             self._is_fork |= self._in_copy
         if record.is_api_error_message:
-            self._ledger.refusal(Origin(time=time, agent=agent, key=key))
-            builder.note("error", self._text(message), time=time, agent=agent)
-            prompts.last_reply = prompts.last_reply if agent else None
+            self._api_error(message, _origin(record, agent))
             return
         if message.model == SYNTHETIC:
             return
-        origin = Origin(time=time, agent=agent, key=_key(name, record))
-        self._ledger.response(name or f"{agent}:{log.position}", record, message, origin)
+        time, content = parse_time(record.timestamp), message.content
+        self._ledger.response(record, message, time, agent)
         for block in content if isinstance(content, list) else [Block("text")] if content else ():
-            if block.type == "text":
-                builder.reply(block.text or content, time=time, agent=agent, key=key)
+            if block.type == "tool_use":
+                self._tool_use(block, time, agent, key_of(block.id, record))
+            elif block.type == "text":
+                key = key_of(record.uuid, record)
+                self._builder.reply(block.text or content, time=time, agent=agent, key=key)
                 if not agent:
                     ended = message.stop_reason not in ("tool_use", "max_tokens", "refusal")
-                    prompts.last_reply = Origin(time=time, key=key and f"{key}:end") if ended else None
-            elif block.type == "tool_use":
-                self._tool_use(block, Origin(time=time, agent=agent, key=_key(block.id, record)))
+                    self._prompts.last_reply = {"time": time, "key": key and f"{key}:end"} if ended else None
 
-    def _tool_use(self, block: Block, origin: Origin) -> None:
+    def _api_error(self, message: Message, origin: Origin) -> None:
+        self._ledger.refusal(origin)
+        self._builder.note("error", self._text(message), **origin)
         if not origin["agent"]:
             self._prompts.last_reply = None
-        if block.id and block.id in self._calls:
+
+    def _tool_use(self, block: Block, time: float | None, agent: str | None, key: str | None) -> None:
+        if not agent:
+            self._prompts.last_reply = None
+        if block.id in self._calls and block.id:
             return
-        self._calls[block.id] = self._builder.tool_call(block.name, block.input, **origin)
+        self._calls[block.id] = self._builder.tool_call(block.name, block.input, time=time, agent=agent, key=key)
         if block.name == "Skill":
             arguments = as_object(self._builder.value(block.input))
-            name = arguments.get("skill") or arguments.get("command")
-            self._builder.note("skill", name, time=origin["time"], agent=origin["agent"])
+            self._builder.note("skill", arguments.get("skill") or arguments.get("command"), time=time, agent=agent)
         elif block.name in _DELEGATING_TOOLS:
             kind = as_object(self._builder.value(block.input)).get("subagent_type")
             self._kinds[block.id] = kind[:80] if kind and isinstance(kind, str) else "subagent"
@@ -203,7 +198,7 @@ class ClaudeCodeReader:
 
 
 def _origin(record: Record, agent: str | None) -> Origin:
-    return Origin(time=parse_time(record.timestamp), agent=agent, key=_key(record.uuid, record))
+    return Origin(time=parse_time(record.timestamp), agent=agent, key=key_of(record.uuid, record))
 
 
 def _is_instruction(record: Record) -> bool:

@@ -1,6 +1,8 @@
 """The fields of Claude Code's records that are read. There is no published schema, so every one is optional."""
 
 from afteraction.decoding import Count
+
+_UNIQUE_ID_LENGTH = 20
 from msgspec import Raw, Struct, field
 
 
@@ -101,3 +103,8 @@ class CostState(Struct, rename="camel"):
     start_time: float | None = None
     model_usage: dict[str, ModelTotal] = {}
     has_unknown_model_cost: bool | None = None
+
+
+def key_of(name: str | None, record: Record) -> str | None:
+    """Gateways and test harnesses make up short ids, which only the time tells apart. Copies keep both."""
+    return f"{name}@{record.timestamp}" if name and len(name) < _UNIQUE_ID_LENGTH else name

@@ -59,17 +59,17 @@ class Ledger:
         if self._lineage.inherited or self._recorded:
             self._recorded = False
             return
-        # The total starts again after some resumes, and a fork's starts from its parent's.
-        moved = _minus(total, before) if before and total != last else None
         if before is None and total != last and (last is None) == self._lineage.has_parent:
+            # A fork's total starts from its parent's. Any other that starts high has lost its first calls.
             self._builder.warn("earlier_usage_missing")
             self._builder.session.usage_complete = False
             if last is None:
                 return
-        usage = self._counted = last or moved or total
+        usage = self._counted = last or (before and _minus(total, before)) or total  # it restarts on some resumes
         if usage.input_tokens or usage.output_tokens:
             self._add(usage, line, self._lineage.next_key(f"{total.input_tokens}+{total.output_tokens}#"))
-        if follows_own and moved and moved != usage and (rest := _minus(moved, usage)) and rest.input_tokens:
+        explained = (usage.input_tokens or 0) + ((before and before.input_tokens) or 0)
+        if follows_own and before and (total.input_tokens or 0) > explained and (rest := _minus(total, before, usage)):
             self._add(rest, line, self._lineage.next_key("unlogged"))  # a call whose own count was never written
 
     def _add(self, usage: Usage, line: Line, key: str) -> ModelCall:
@@ -90,7 +90,8 @@ class Ledger:
         return call
 
 
-def _minus(usage: Usage, other: Usage) -> Usage | None:
+def _minus(usage: Usage, *others: Usage) -> Usage | None:
     """The difference, unless a count fell."""
-    counts = [None if a is None else a - (b or 0) for a, b in zip(astuple(usage), astuple(other), strict=True)]
+    columns = zip(*map(astuple, (usage, *others)), strict=True)
+    counts = [None if first is None else first - sum(filter(None, rest)) for first, *rest in columns]
     return None if any(count and count < 0 for count in counts) else Usage(*counts)

@@ -1,7 +1,6 @@
 """Whose history a record is. Older forks and subagents open with a replay of their parent's, under new times."""
 
 import re
-from collections import Counter
 
 from afteraction.tools import as_object
 
@@ -25,7 +24,7 @@ class Lineage:
         self._replays = False
         self._turn = ""
         self._scope = self._owner
-        self._numbers: Counter[str] = Counter()
+        self._numbers: dict[tuple[str, str], int] = {}
         self._time: float | None = None
 
     def replayed_meta(self, meta: Meta) -> None:
@@ -60,6 +59,5 @@ class Lineage:
 
     def next_key(self, kind: str) -> str:
         """For an event without an id: its number among its kind in the turn."""
-        prefix = f"{self._scope}:{kind}"
-        self._numbers[prefix] += 1
-        return f"{prefix}{self._numbers[prefix]}"
+        number = self._numbers[self._scope, kind] = self._numbers.get((self._scope, kind), 0) + 1
+        return f"{self._scope}:{kind}{number}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, ClassVar
 
 from afteraction import Log, SessionBuilder
 from afteraction.builder import Origin, parse_time
@@ -72,19 +73,6 @@ class Rollout:
         self._last_reply = ""
         self._ends_with_reply: Line | None = None
         self._start_thread(Meta())
-        self._handlers: dict[str, Callable[[Payload], None]] = {
-            "message": self._message,
-            **dict.fromkeys(("user_message", "UserMessage"), self._prompt_event),
-            **dict.fromkeys(("agent_message", "AgentMessage"), self._reply),
-            **dict.fromkeys(_CALLS, self._call),
-            **dict.fromkeys(_OUTPUTS, lambda payload: self._tools.output(payload)),
-            **dict.fromkeys(("exec_command_end", "CommandExecution"), self._command_ended),
-            **dict.fromkeys(("patch_apply_end", "FileChange"), self._patch_ended),
-            **dict.fromkeys(("task_complete", "turn_complete"), self._complete),
-            **dict.fromkeys(("error", "stream_error"), self._error),
-            "turn_aborted": self._abort,
-            "token_usage_record": lambda payload: self._ledger.record(self._line, payload),
-        }
 
     def read(self, line: Line, log: Log) -> None:
         payload, lineage = line.payload, self._lineage
@@ -106,8 +94,8 @@ class Rollout:
                 self.end_turn()
             if kind == "turn_context":
                 self._ledger.settings(payload)
-        if not lineage.inherited and (handle := self._handlers.get(kind)):
-            handle(payload)
+        if not lineage.inherited and (handle := self._HANDLERS.get(kind)):
+            handle(self, payload)
 
     def end_turn(self) -> None:
         self._prompt_from_item()
@@ -138,7 +126,8 @@ class Rollout:
     def _origin(self, kind: str, line: Line | None = None) -> Origin:
         time = parse_time((line or self._line).timestamp)
         # Without a thread's id or a turn's, a number would match in unrelated sessions.
-        return Origin(time=time, agent=self._agent, key=self._lineage.next_key(kind) if self._lineage.thread else None)
+        key = self._lineage.next_key(kind) if self._lineage.thread else None
+        return {"time": time, "agent": self._agent, "key": key}
 
     def _message(self, payload: Payload) -> None:
         if payload.role == "assistant":
@@ -212,3 +201,23 @@ class Rollout:
     def _error(self, payload: Payload) -> None:
         self._ends_with_reply = None
         self._builder.note("error", payload.message, **self._origin("error"))
+
+    def _output(self, payload: Payload) -> None:
+        self._tools.output(payload)
+
+    def _usage_record(self, payload: Payload) -> None:
+        self._ledger.record(self._line, payload)
+
+    _HANDLERS: ClassVar[dict[str, Callable[[Any, Payload], None]]] = {
+        "message": _message,
+        **dict.fromkeys(("user_message", "UserMessage"), _prompt_event),
+        **dict.fromkeys(("agent_message", "AgentMessage"), _reply),
+        **dict.fromkeys(_CALLS, _call),
+        **dict.fromkeys(_OUTPUTS, _output),
+        **dict.fromkeys(("exec_command_end", "CommandExecution"), _command_ended),
+        **dict.fromkeys(("patch_apply_end", "FileChange"), _patch_ended),
+        **dict.fromkeys(("task_complete", "turn_complete"), _complete),
+        **dict.fromkeys(("error", "stream_error"), _error),
+        "turn_aborted": _abort,
+        "token_usage_record": _usage_record,
+    }

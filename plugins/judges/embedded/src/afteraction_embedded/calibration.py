@@ -1,0 +1,97 @@
+"""What held-out scores say of a head: how to read its scores, when it is unsure, and how often it is right."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import attrs
+import numpy as np
+from afteraction import Classifier
+from afteraction.judging import Agreement
+from numpy.typing import NDArray
+
+from afteraction_embedded import regression
+from afteraction_embedded.deciding import Matrix, columns, decide
+from afteraction_embedded.head import Label
+
+_LEANINGS = np.linspace(0, 0.8, 9)
+_ALWAYS_SURE = 0.9  # an easy classifier answers more than its `coverage`
+_SURE_ENOUGH = 0.55  # for a classifier that says what to answer when unsure
+
+
+@attrs.frozen
+class Calibration:
+    factors: Matrix
+    shifts: Matrix
+    labels: tuple[Label, ...]
+    least_sureness: float
+
+
+def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float:
+    """Cohen's kappa, or 0 where agreement by chance is certain."""
+    first, second = Counter(one for one, _ in pairs), Counter(other for _, other in pairs)
+    by_chance, most = sum(first[value] * second[value] for value in first), len(pairs) ** 2
+    agreed = len(pairs) * sum(one == other for one, other in pairs)
+    return (agreed - by_chance) / (most - by_chance) if by_chance < most else 0.0
+
+
+def calibrate(
+    classifier: Classifier, labels: Sequence[Label], scores: Matrix, truth: Matrix, coverage: float
+) -> Calibration:
+    factors, shifts = regression.calibrate(scores, truth, [own for _, own in columns(labels)])
+    scores = scores * factors + shifts
+    probabilities = decide(labels, scores).probabilities
+    leaned = tuple(_lean(label, probabilities[label.name]) for label in labels)
+    if classifier.when_unsure:
+        least = _SURE_ENOUGH
+    elif coverage == 1:
+        least = 0
+    else:
+        least = min(_ALWAYS_SURE, float(np.quantile(decide(leaned, scores).sureness, 1 - coverage)) - 1e-4)
+    return Calibration(factors, shifts, leaned, least)
+
+
+def _lean(label: Label, probabilities: Matrix) -> Label:
+    """Always choosing the likeliest value would make rare ones rarer still, and reports count values.
+
+    So choices lean towards rare values, until each is chosen about as often as it is expected.
+    """
+    if label.refines:
+        return label
+    expected = probabilities.sum(axis=0)
+    rarity = -np.log((expected + 1) / expected.sum())
+
+    def miscount(strength: float) -> float:
+        chosen = (np.log(probabilities + 1e-30) + strength * rarity).argmax(axis=1)
+        return float(np.abs(np.bincount(chosen, minlength=len(expected)) - expected).sum())
+
+    return attrs.evolve(label, leaning=tuple((min(_LEANINGS, key=miscount) * rarity).round(4).tolist()))
+
+
+def measure_agreement(
+    classifier: Classifier,
+    labels: Sequence[Label],
+    scores: Matrix,
+    truth: Matrix,
+    coverage: float,
+    folds: NDArray[np.intp],
+) -> tuple[Agreement, ...]:
+    """Each fold is answered as the other folds' calibration would have it."""
+    answered: dict[str, list[tuple[int, int]]] = {label.name: [] for label in labels}
+    for fold in np.unique(folds):
+        tested = folds == fold
+        calibration = calibrate(classifier, labels, scores[~tested], truth[~tested], coverage)
+        decisions = decide(calibration.labels, scores[tested] * calibration.factors + calibration.shifts)
+        sure = decisions.sureness >= calibration.least_sureness
+        for label, own in columns(labels):
+            choices, counted = decisions.choices[label.name], truth[tested, own].any(axis=1)
+            if not classifier.when_unsure:
+                counted = counted & sure
+            elif (fallback := classifier.when_unsure.get(label.name)) is not None:
+                choices = np.where(sure, choices, label.values.index(fallback) if fallback in label.values else -1)
+            answered[label.name] += zip(truth[tested, own].argmax(axis=1)[counted], choices[counted], strict=True)
+    counts = {label.name: int(truth[:, own].sum()) for label, own in columns(labels)}
+    return tuple(
+        Agreement(name, round(float(kappa(pairs)), 3), round(len(pairs) / counts[name], 3), counts[name])
+        for name, pairs in answered.items()
+        if counts[name]
+    )

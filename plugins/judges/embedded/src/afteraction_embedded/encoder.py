@@ -1,0 +1,71 @@
+"""The encoder that all heads share. Each distinct text is read once."""
+
+import functools
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afteraction_embedded.folders import WEIGHTS
+from afteraction_embedded.pieces import Pieces, Vector, window
+
+_REMEMBERED_TEXTS = 16_384
+_loading = threading.Lock()
+
+
+class Network:
+    """Runs one text at a time, so that no answer depends on what else was asked."""
+
+    def __init__(self, path: Path) -> None:
+        # ONNX Runtime reports to its maker unless this is set before it loads. On Windows it takes the call too.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime  # type: ignore[import-untyped]
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # texts in parallel use cores better than one text across them
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+
+    def run(self, vectors: Vector) -> Vector:
+        output: Vector = self._session.run(None, {"pieces": vectors[None]})[0].reshape(-1)
+        return output
+
+
+class _Once:
+    """Holds a vector that the first thread to want it computes."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.vector: Vector | None = None
+
+
+class Encoder:
+    def __init__(self, folder: Path) -> None:
+        self.pieces = Pieces(folder)
+        self._network = Network(folder / "encoder.onnx")
+        self.split = functools.lru_cache(_REMEMBERED_TEXTS)(self._split)
+        # Keyed by pieces, since classifiers clip one prompt to different lengths that leave the same window.
+        self._cell = functools.lru_cache(_REMEMBERED_TEXTS)(lambda ids: _Once())
+
+    def _split(self, text: str) -> NDArray[np.int64]:
+        return np.array(self.pieces.split(text), np.int64)
+
+    def meaning(self, text: str) -> Vector:
+        ids = window(self.split(text).tolist())
+        cell = self._cell(ids)
+        with cell.lock:
+            if cell.vector is None:
+                cell.vector = self._network.run(self.pieces.vectors(ids))
+            return cell.vector
+
+
+_load = functools.cache(Encoder)
+
+
+def shipped_encoder() -> Encoder:
+    """One for the process, however many judges and threads there are."""
+    with _loading:
+        return _load(WEIGHTS)

@@ -1,0 +1,138 @@
+"""Views of evidence as numbers. A head lists the features that it reads, so the judge knows no field by name."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+from afteraction import Evidence
+from numpy.typing import NDArray
+
+from afteraction_embedded.encoder import Encoder
+from afteraction_embedded.head import Feature
+from afteraction_embedded.pieces import WIDTH, Vector
+
+BUCKETS = 2048
+_MOST_TEXTS = 32  # of a list, from its end
+_MOST_PIECES = 256  # of a text, for its gist
+
+Value = str | float | Sequence[str]
+Ids = NDArray[np.int64]
+
+
+def _texts(value: Value) -> list[str]:
+    if isinstance(value, int | float):
+        return []
+    return [text for text in ([value] if isinstance(value, str) else value[-_MOST_TEXTS:]) if text]
+
+
+def number(value: Value) -> float:
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else 0.0
+
+
+def _unit(vector: Vector) -> Vector:
+    return vector / np.float32(math.sqrt(vector @ vector) or 1)
+
+
+def _rarity(ids: Ids) -> Vector:
+    # The vocabulary is in order of frequency.
+    return np.square(np.log1p(ids / 50), dtype=np.float32)
+
+
+def _all_pieces(encoder: Encoder, value: Value) -> Ids:
+    return np.concatenate([np.zeros(0, np.int64), *map(encoder.split, _texts(value))])
+
+
+def _summary(scores: Sequence[float]) -> list[float]:
+    return [scores[-1], max(scores), sum(scores) / len(scores)] if scores else [0, 0, 0]
+
+
+def _meaning(encoder: Encoder, value: Value) -> Vector:
+    """What the encoder makes of it. This is the one costly view."""
+    vectors = [encoder.meaning(text) for text in _texts(value) or [""]]
+    return sum(vectors[1:], vectors[0]) / np.float32(len(vectors))
+
+
+def _gist(encoder: Encoder, value: Value) -> Vector:
+    """The mean of its pieces' fixed vectors, which is alike across languages."""
+    ids = _all_pieces(encoder, value)[:_MOST_PIECES]
+    return _unit(np.sqrt(_rarity(ids)) @ encoder.pieces.vectors(ids))
+
+
+def _words(encoder: Encoder, value: Value) -> Vector:
+    """Which pieces and pairs of pieces occur in it, hashed."""
+    ids = _all_pieces(encoder, value)
+    hashes = np.unique(np.concatenate([ids, (ids[:-1] + 1) * 131_071 + ids[1:]]) % 2**31) * 2_654_435_761 >> 16
+    signs = 1 - 2 * (hashes // BUCKETS & 1)
+    return _unit(np.bincount(hashes % BUCKETS, signs, BUCKETS).astype(np.float32))
+
+
+def _size(encoder: Encoder, value: Value) -> list[float]:
+    texts = _texts(value)
+    length = sum(len(encoder.split(text)) for text in texts)
+    return [bool(texts), math.log1p(len(texts)), math.log1p(min(length, 400))]
+
+
+def _number(encoder: Encoder, value: Value) -> list[float]:
+    amount = number(value)
+    return [amount != 0, math.copysign(math.log1p(abs(amount)), amount)]
+
+
+def _overlap(encoder: Encoder, value: Value, others: Value) -> list[float]:
+    """How much of it, weighed by rarity, is in each of the other texts."""
+    ids = np.unique(_all_pieces(encoder, value))
+    rarity = _rarity(ids)
+    total = float(rarity.sum()) + 20  # a short text says little either way
+    shared = (set(encoder.split(text).tolist()) for text in _texts(others))
+    return _summary([math.sqrt(rarity @ [each in found for each in ids.tolist()] / total) for found in shared])
+
+
+def _likeness(encoder: Encoder, value: Value, others: Value) -> list[float]:
+    """How near its meaning is to that of each of the other texts."""
+    own = _unit(_meaning(encoder, value)[:WIDTH])
+    return _summary([float(own @ _unit(encoder.meaning(text)[:WIDTH])) for text in _texts(others)])
+
+
+def _kinship(encoder: Encoder, value: Value, others: Value) -> list[float]:
+    """The same by gist, which costs little."""
+    own = _gist(encoder, value)
+    return _summary([float(own @ _gist(encoder, text)) for text in _texts(others)])
+
+
+VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
+    "meaning": _meaning,
+    "gist": _gist,
+    "words": _words,
+    "size": _size,
+    "number": _number,
+    "overlap": _overlap,
+    "likeness": _likeness,
+    "kinship": _kinship,
+}
+
+
+def measure(encoder: Encoder, feature: Feature, evidence: Evidence) -> Vector:
+    """A field that is absent counts as empty."""
+    values = (evidence.get(field, "") for field in feature.fields)
+    return np.asarray(VIEWS[feature.view](encoder, *values), np.float32)
+
+
+def usual_features(all_evidence: Iterable[Evidence]) -> list[Feature]:
+    """Features for a classifier that nothing is known about: every field that varies, in every way that suits it."""
+    seen: dict[str, list[Value]] = {}
+    count = 0
+    for evidence in all_evidence:
+        count += 1
+        for field, value in evidence.items():
+            seen.setdefault(field, []).append(value)
+    features, single_texts = [], []
+    for field, values in sorted(seen.items()):
+        if len(values) == count and all(value == values[0] for value in values):
+            continue
+        if all(isinstance(value, int | float) for value in values):
+            features.append(Feature("number", (field,)))
+            continue
+        is_single = all(isinstance(value, str) for value in values)
+        features += [Feature(view, (field,)) for view in ("meaning" if is_single else "gist", "words", "size")]
+        single_texts += [field] if is_single else []
+    return features + [Feature("overlap", pair) for pair in combinations(single_texts[:4], 2)]

@@ -1,0 +1,81 @@
+"""Labelled turns, and the examples that the real classifiers make of them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import attrs
+from afteraction import Answer, Classifier, Decline, SessionBuilder, Turn, Unit
+from afteraction.decoding import decode_json
+from afteraction.session import Stop
+from afteraction.units import split_turns
+from afteraction_embedded.fitting import Example
+
+
+@attrs.frozen
+class Conversation:
+    group: str  # its repository; conversations of one group are never on both sides of a test
+    turns: Sequence[Turn]
+    labels: Sequence[Mapping[str, str]]  # of each turn
+
+
+def read_turns(path: Path) -> list[Conversation]:
+    """JSON Lines of `conversation`, `user`, `reply`, `labels` and optionally `repo`, in order."""
+    records = [decode_json(line) for line in path.read_bytes().splitlines()]
+    return [_conversation(list(each)) for _, each in groupby(records, lambda record: record["conversation"])]
+
+
+def _conversation(records: Sequence[dict]) -> Conversation:
+    builder = SessionBuilder()
+    for record, following in zip(records, [*records[1:], None], strict=True):
+        builder.prompt(record["user"], "prompt")
+        builder.reply(record["reply"])
+        # A verdict on the next prompt means that this reply presented the work as done.
+        if record["reply"] and (following is None or "verdict" in following["labels"] or "outcome" in record["labels"]):
+            builder.completion()
+        builder.add(Stop())
+    turns = split_turns(builder.finish())
+    if len(turns) != len(records):
+        raise ValueError(f"conversation {records[0]['conversation']} has a blank prompt")
+    labels = [{key: str(value) for key, value in record["labels"].items()} for record in records]
+    return Conversation(records[0].get("repo", records[0]["conversation"]), turns, labels)
+
+
+def examples(classifier: Classifier, conversations: Sequence[Conversation]) -> list[Example]:
+    found = []
+    for conversation in conversations:
+        for unit, labels in _units(classifier, conversation):
+            wanted = {label: labels[label] for label in classifier.labels if label in labels}
+            evidence = classifier.evidence(unit) if wanted else Decline()
+            if not isinstance(evidence, Answer | Decline):
+                found.append(Example(evidence, wanted, conversation.group))
+    return found
+
+
+def _units(classifier: Classifier, conversation: Conversation) -> Iterator[tuple[Unit, Mapping[str, str]]]:
+    """Tasks follow the labelled boundaries. A task's kind is labelled on its first turn, its outcome on its last."""
+    turns, labels, scope = conversation.turns, conversation.labels, classifier.scope
+    firsts = [place for place, each in enumerate(labels, 1) if place == 1 or each.get("boundary") == "new_task"]
+    if scope == "task":
+        for first, end in zip(firsts, [*firsts[1:], len(turns) + 1], strict=True):
+            yield Unit(scope, turns, first, end - 1), {**labels[first - 1], **labels[end - 2]}
+    elif scope == "session":
+        # Nothing labels a snapshot, so it takes the commonest kind among its tasks, where one kind leads.
+        for count, first in enumerate(firsts, 1):
+            if leading := _leading_kind([labels[place - 1] for place in firsts[:count]]):
+                yield Unit(scope, turns, 1, first), leading
+    else:
+        for place in firsts if classifier.task_openers_only else range(1, len(turns) + 1):
+            yield Unit(scope, turns, place, place), labels[place - 1]
+
+
+def _leading_kind(tasks: Sequence[Mapping[str, str]]) -> Mapping[str, str]:
+    leading = {}
+    for level in ("l1", "l2"):
+        counts = Counter(task[level] for task in tasks if level in task).most_common(2)
+        if not counts or (len(counts) == 2 and counts[0][1] == counts[1][1]):
+            break
+        leading[level] = counts[0][0]
+        tasks = [task for task in tasks if task.get(level) == leading[level]]
+    return leading

@@ -5,17 +5,19 @@ from __future__ import annotations
 import functools
 import os
 import signal
+import zlib
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from afteraction.errors import AfteractionError
-from afteraction.plugins import Plugins, PluginSetup
+from afteraction.plugins import Plugins, PluginSetup, runtime_version
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ProcessPoolExecutor
 
+    from afteraction.adapter import Adapter
     from afteraction.archives import Archive
     from afteraction.reading import Reading
 
@@ -60,6 +62,8 @@ class LocalExecutor(Executor):
     def map(
         self, work: Callable[[list[Archive]], T], batches: Sequence[list[Archive]], address: str | None
     ) -> Generator[T]:
+        if address:
+            raise AfteractionError("--scheduler needs an executor that has a cluster, such as --executor dask")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         if cores == 1 or len(batches) < _BATCHES_WORTH_A_POOL:
             yield from map(work, batches)
@@ -106,9 +110,14 @@ def read_archives(
     address: str | None = None,
 ) -> Generator[Reading]:
     """One reading for each archive, in order."""
-    work = functools.partial(_read_batch, plugins.setup, keep_text=keep_text, fingerprint=fingerprint)
+    work = functools.partial(
+        _read_batch, plugins.setup, _parsers(plugins), keep_text=keep_text, fingerprint=fingerprint
+    )
+    given = iter(archives)
     for readings in plugins.executor(executor).map(work, list(_batches(archives)), address):
-        yield from readings
+        for reading in readings:
+            reading.archive = next(given)  # a worker may know the files by other paths
+            yield reading
 
 
 def _batches(archives: Sequence[Archive]) -> Iterator[list[Archive]]:
@@ -123,11 +132,28 @@ def _batches(archives: Sequence[Archive]) -> Iterator[list[Archive]]:
         yield batch
 
 
-_worker_plugins = functools.cache(Plugins)
+def _parsers(plugins: Plugins) -> frozenset[str]:
+    """What decides how a log is read. A worker that lacked an adapter would pass over its logs in silence."""
+    adapters = (f"adapter {adapter.name} revision {adapter.revision}" for adapter in plugins.adapters)
+    files = (f"{file.name} with checksum {zlib.crc32(file.read_bytes()):08x}" for file in plugins.setup.files)
+    return frozenset([f"afteraction {runtime_version()}", *adapters, *files])
 
 
-def _read_batch(setup: PluginSetup, batch: list[Archive], *, keep_text: bool, fingerprint: bool) -> list[Reading]:
+@functools.lru_cache(maxsize=4)
+def _worker_adapters(setup: PluginSetup, parsers: frozenset[str]) -> list[Adapter]:
+    """Cached by `parsers` too, since a cluster's worker outlives edits to a plugin file."""
+    plugins = Plugins(setup)
+    found = _parsers(plugins)
+    if found != parsers:
+        lacks, extra = (", ".join(sorted(names)) or "nothing" for names in (parsers - found, found - parsers))
+        raise AfteractionError(f"a worker's plugins differ from this command's: it lacks {lacks}, and adds {extra}")
+    return plugins.adapters
+
+
+def _read_batch(
+    setup: PluginSetup, parsers: frozenset[str], batch: list[Archive], *, keep_text: bool, fingerprint: bool
+) -> list[Reading]:
     from afteraction.reading import read_archive
 
-    adapters = _worker_plugins(setup).adapters
+    adapters = _worker_adapters(setup, parsers)
     return [read_archive(archive, adapters, keep_text=keep_text, fingerprint=fingerprint) for archive in batch]

@@ -1,9 +1,9 @@
 """The fields of Claude Code's records that are read. There is no published schema, so every one is optional."""
 
 from afteraction.decoding import Count
+from msgspec import Raw, Struct, field
 
 _UNIQUE_ID_LENGTH = 20
-from msgspec import Raw, Struct, field
 
 
 class CacheWrites(Struct, gc=False):

@@ -72,7 +72,7 @@ async def analyse(reading: Reading, request: Request, previous: PreviousResult |
 
         async def judge(classifier: Classifier, unit: Unit) -> Judgment:
             kept = retry.kept(classifier, unit) if retry else None
-            return kept or _blocked(unit, segmenters) or await asker.judge(classifier, unit)
+            return kept or blocked(unit, segmenters) or await asker.judge(classifier, unit)
 
         work = asyncio.create_task(Scheduler(turns, classifiers, judge).run())
         try:
@@ -91,7 +91,7 @@ async def analyse(reading: Reading, request: Request, previous: PreviousResult |
     )
 
 
-def _blocked(unit: Unit, segmenters: set[str]) -> Judgment | None:
+def blocked(unit: Unit, segmenters: set[str]) -> Judgment | None:
     """A unit whose inputs are unfinished is unfinished too, so a retry completes both. Boundaries are final."""
     for name, judgments in unit.rows.items():
         for judgment in judgments:

@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import attrs
-from afteraction import Answer, Classifier, Decline, SessionBuilder, Turn, Unit
-from afteraction.decoding import decode_json
-from afteraction.session import Stop
-from afteraction.units import split_turns
+from afteraction import Answer, Classifier, Decline, Turn, Unit
 from afteraction_embedded.fitting import Example
+from afteraction_learn.labels import read_labels
 
 
 @attrs.frozen
@@ -22,24 +19,7 @@ class Conversation:
 
 def read_turns(path: Path) -> list[Conversation]:
     """JSON Lines of `conversation`, `user`, `reply`, `labels` and optionally `repo`, in order."""
-    records = [decode_json(line) for line in path.read_bytes().splitlines()]
-    return [_conversation(list(each)) for _, each in groupby(records, lambda record: record["conversation"])]
-
-
-def _conversation(records: Sequence[dict]) -> Conversation:
-    builder = SessionBuilder()
-    for record, following in zip(records, [*records[1:], None], strict=True):
-        builder.prompt(record["user"], "prompt")
-        builder.reply(record["reply"])
-        # A verdict on the next prompt means that this reply presented the work as done.
-        if record["reply"] and (following is None or "verdict" in following["labels"] or "outcome" in record["labels"]):
-            builder.completion()
-        builder.add(Stop())
-    turns = split_turns(builder.finish())
-    if len(turns) != len(records):
-        raise ValueError(f"conversation {records[0]['conversation']} has a blank prompt")
-    labels = [{key: str(value) for key, value in record["labels"].items()} for record in records]
-    return Conversation(records[0].get("repo", records[0]["conversation"]), turns, labels)
+    return [Conversation(each.group, each.turns, [mark.labels for mark in each.marks]) for each in read_labels([path])]
 
 
 def examples(classifier: Classifier, conversations: Sequence[Conversation]) -> list[Example]:

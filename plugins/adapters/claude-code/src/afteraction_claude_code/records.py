@@ -1,7 +1,11 @@
 """The fields of Claude Code's records that are read. There is no published schema, so every one is optional."""
 
+from typing import Annotated
+
 from afteraction.decoding import Count
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
+
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 
 _UNIQUE_ID_LENGTH = 20
 
@@ -95,11 +99,11 @@ class ModelTotal(Struct, rename="camel"):
     cache_read_input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
     output_tokens: Count = 0
-    usd: float = field(default=0, name="costUSD")
+    usd: Dollars = field(default=0, name="costUSD")
 
 
 class CostState(Struct, rename="camel"):
-    usd: float = field(default=0, name="totalCostUSD")
+    usd: Dollars = field(default=0, name="totalCostUSD")
     start_time: float | None = None
     model_usage: dict[str, ModelTotal] = {}
     has_unknown_model_cost: bool | None = None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from attrs import Factory, define
+from msgspec import Raw
 
 from afteraction.adapter import Adapter
 from afteraction.archives import Archive
@@ -51,7 +52,7 @@ def read_events(events: Sequence[Any], adapters: Sequence[Adapter]) -> Reading:
     if not isinstance(events, list | tuple):
         return Reading(errors=["events: expected an array; put a single document in a list"])
     try:
-        log = Log([encode_json(event) for event in events])
+        log = Log([event if isinstance(event, Raw) else encode_json(event) for event in events])
     except (TypeError, ValueError, RecursionError):
         return Reading(errors=["events: not JSON data, or nested too deeply"])
     return _read(Reading(), log, adapters, keep_text=True, fingerprint=True)

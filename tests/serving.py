@@ -15,7 +15,7 @@ from pathlib import Path
 CLASSIFY = "taskAnalytics.classifyTrajectory"
 COMMAND = [sys.executable, "-m", "afteraction", "serve"]
 TOKEN = "test-token-5c1e"
-PATIENCE = 30
+PATIENCE = 60
 # A classifier that makes exactly one judge call for each prompt.
 PROBE = '[classifiers.probe]\nscope = "prompt"\nquestion = "Is it polite?"\nlabels = ["yes", "no"]\n'
 

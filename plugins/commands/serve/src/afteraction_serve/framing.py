@@ -47,11 +47,16 @@ class FrameReader:
             raise EOFError
         self._buffer += chunk
 
+    def _next_frame(self) -> int | None:
+        # Most bodies have no newline, and looking for one is far quicker than the pattern.
+        found = _NEXT_FRAME.search(self._buffer) if b"\n" in self._buffer else None
+        return found.start() if found else None
+
     async def _find_place(self) -> None:
-        while not (found := _NEXT_FRAME.search(self._buffer)):
+        while (start := self._next_frame()) is None:
             del self._buffer[:-EDGE_BYTES]
             await self._fill()
-        del self._buffer[: found.start()]
+        del self._buffer[:start]
         self._lost = False
 
     async def _header(self) -> bytes:
@@ -103,7 +108,7 @@ class FrameReader:
             while True:
                 if remaining == length and (id := id_at_start(buffer)) is not None:
                     return id
-                if _NEXT_FRAME.search(buffer, 0, min(remaining, len(buffer))):  # the length was wrong
+                if (start := self._next_frame()) is not None and start < remaining:  # the length was wrong
                     return None
                 if len(buffer) >= remaining:
                     return id_at_end(buffer[:remaining])

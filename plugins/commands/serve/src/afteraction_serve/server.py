@@ -6,6 +6,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 from collections.abc import Coroutine
 from typing import Any
 
@@ -65,6 +66,8 @@ def _report_problems(defaults: Request) -> None:
 
 async def _run(service: Service, transport: Coroutine[Any, Any, None]) -> None:
     """Serve until the transport ends, or until Ctrl-C or SIGTERM cancels it."""
+    # While a thread parses, the loop waits this long for the interpreter after each read or write. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
     serving = asyncio.create_task(transport)
     with contextlib.suppress(NotImplementedError):  # Windows
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)

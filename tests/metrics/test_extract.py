@@ -5,8 +5,9 @@ import shutil
 import time
 
 import pytest
-from afteraction import Session
+from afteraction import Plugins, Session
 from afteraction.history import CopiedHistory
+from afteraction.measuring import measure
 from afteraction.session import ModelCall
 from debug_logs import START, entry, prompt, request, response, tool, write_log
 from sessions import write_json
@@ -131,6 +132,12 @@ def test_observed_time_ignores_subagents_and_later_events(extract, tmp_path):
     write_log(folder, [request(6, seconds=100), response(106)], "runSubagent-A-call_1.jsonl")
     timing = extract(folder)["sessions"][0]["timing"]
     assert timing == {"review_elapsed_seconds": None, "session_observed_seconds": 2, "active_llm_seconds": 102}
+
+
+@pytest.mark.parametrize(("stated", "elapsed"), [(600, 600), (90, 90), (0.016, 100), (0, 100)])
+def test_stated_time_is_preferred_unless_it_cannot_hold_the_work(stated, elapsed):
+    session = Session(started=1000, ended=1000 + stated, events=[ModelCall(time=1000, seconds=100)])
+    assert measure(session, Plugins().get("adapter", "vscode")).timing.elapsed_seconds == elapsed
 
 
 def test_a_benchmark_trial_brings_its_own_times_and_a_verified_verdict(cli, tmp_path):

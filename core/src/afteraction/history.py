@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class CopiedHistory:
     """Remembers the events of the sessions given so far. The first archive to hold an event keeps it."""
 
-    def __init__(self, *, across_sessions_only: bool = False, keys_in_memory: int = 1_000_000) -> None:
+    def __init__(self, *, across_sessions_only: bool = False, keys_in_memory: int = 400_000) -> None:
         self._owners: dict[int, str] = {}  # by the key's hash, which is much smaller than the key
         self._across_sessions_only, self._keys_in_memory = across_sessions_only, keys_in_memory
         self._disk: sqlite3.Connection | None = None

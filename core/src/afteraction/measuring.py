@@ -35,6 +35,9 @@ def measure(session: Session, adapter: Adapter, window: Window | None = None) ->
         complete = complete and all(call.time is not None for call in session.model_calls)
     calls = [event for event in events if isinstance(event, ModelCall)]
     tools = [event for event in events if isinstance(event, ToolCall)]
+    stated, observed = _stated_seconds(session, window), _observed_seconds(events)
+    if stated and observed and stated < observed / 10:  # some harnesses stamp their export, not the work
+        stated, warnings["stated_time_too_short"] = None, 1
     usage, trial = _usage(calls), session.trial
     workload = Workload(trial.task or "", unit_name="task", unit_count=1) if trial else Workload()
     return Run(
@@ -44,7 +47,7 @@ def measure(session: Session, adapter: Adapter, window: Window | None = None) ->
         window=window,
         workload=workload.fingerprinted(adapter.measurement_scope),
         primary_model=_primary_model(usage, session),
-        timing=Timing(_stated_seconds(session, window), _observed_seconds(events), _rounded(calls, "seconds", 3)),
+        timing=Timing(stated, observed, _rounded(calls, "seconds", 3)),
         usage=usage,
         tokens=_tokens(calls, complete),
         cost=_cost(calls, complete).per(workload.unit_count),
@@ -121,7 +124,7 @@ def _stated_seconds(session: Session, window: Window) -> float | None:
         return None
     start = max(session.started, (window.after or 0) / 1000)
     end = session.ended if window.before is None else min(session.ended, window.before / 1000)
-    return round(end - start, 3) if end >= start else None
+    return round(end - start, 3) if end > start else None  # equal times are placeholders
 
 
 def _observed_seconds(events: Sequence[Event]) -> float | None:

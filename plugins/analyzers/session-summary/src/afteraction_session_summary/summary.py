@@ -9,9 +9,16 @@ from msgspec.structs import asdict
 
 Summary = dict[str, Any]
 
+_INTERPRETATION = (
+    "A null is unknown, not zero.",
+    "AIU is local telemetry, not money or a billing ledger.",
+    "Model time adds up parallel calls, so it can exceed elapsed time.",
+    "Cost and time say nothing of quality, which takes a gate or a verifier.",
+)
 
-def summarise_all(runs: Sequence[Run], **options: Any) -> dict[str, list[Summary]]:
-    return {"sessions": list(map(summarise, runs))}
+
+def summarise_all(runs: Sequence[Run], **options: Any) -> dict[str, Any]:
+    return {"sessions": list(map(summarise, runs)), "interpretation": list(_INTERPRETATION)}
 
 
 def summarise(run: Run) -> Summary:

@@ -31,7 +31,7 @@ def show(command: str, document: Document) -> None:
         _show_snapshots(screen, document.get("sessions", []))
     else:
         _show_analysis(screen, document)
-    if others := sorted(document.keys() - _ENVELOPE - {"sessions", "comparison"}):
+    if others := sorted(document.keys() - _ENVELOPE - {"sessions", "comparison", "interpretation"}):
         screen.line(f"The JSON also holds: {', '.join(others)}.")
 
 

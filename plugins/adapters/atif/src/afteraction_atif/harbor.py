@@ -73,7 +73,6 @@ def read_trial(trajectory: Path, builder: SessionBuilder) -> None:
         job=_name(as_object(result.get("config")).get("job_id")) or trial.parent.name,
         reward=in_file if stated is None else stated,
     )
-    session.id = _name(result.get("id")) or session.id
     session.started, session.ended = (parse_time(execution.get(key)) for key in ("started_at", "finished_at"))
     agent = as_object(result.get("agent_info"))
     session.agent = session.agent or _name(agent.get("name"))

@@ -49,8 +49,12 @@ class AtifReader:
         for step_file in later_steps(log.path):
             self._read_log(Place(self._builder.open(step_file)))
         read_trial(log.path, self._builder)
-        if self._first_document and not self._builder.session.id:  # `session_id` is shared, so it cannot serve
-            self._builder.session.id = hashlib.sha256(self._first_document).hexdigest()[:16]
+        session = self._builder.session
+        # Real files share their `session_id`, and their trial's id too. Two trials may also take the very same steps.
+        if self._first_document and (session.trial or not session.id):
+            digest = hashlib.sha256(self._first_document)
+            digest.update(os.fsencode(log.path.absolute().parent.parent.name) if session.trial else b"")
+            session.id = digest.hexdigest()[:16]
 
     def _read_log(self, place: Place) -> None:
         log, loose = place.log, list[Step]()

@@ -76,6 +76,8 @@ class Ledger:
         fields.setdefault("role", self.roles.get(origin["agent"], "subagent"))
         fields["effort"] = fields.get("effort") or (None if origin["agent"] else self.effort)
         call = ModelCall(model=_name(model) or self.model, **fields, **origin)
+        if call.time and call.seconds and not call.is_total:  # it is logged when it ends
+            call.time -= call.seconds
         self._builder.add(call)
         self._calls.append(call)
         return call

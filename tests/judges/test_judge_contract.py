@@ -1,4 +1,8 @@
 import asyncio
+import re
+import shlex
+import sys
+from pathlib import Path
 
 import pytest
 from afteraction import Answer, TokenUsage
@@ -58,3 +62,11 @@ def test_a_sound_judge_passes():
 def test_a_breach_is_named(judge, breach):
     with pytest.raises(AssertionError, match=breach):
         check_judge(judge())
+
+
+def test_the_manuals_example_passes(monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/judges.md").read_text(encoding="utf-8")
+    script = """import sys; sys.stdin.buffer.read(); print('{"asks": "yes", "confidence": 1}')"""
+    monkeypatch.setenv("JUDGE_COMMAND", shlex.join([sys.executable, "-c", script]))
+    example, check = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    exec(example + check, {})

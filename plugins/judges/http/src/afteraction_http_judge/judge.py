@@ -29,14 +29,14 @@ class HttpJudge(Judge):
     default_url: str
 
     def __init__(self, base_url: str | None = None, api_key: str | None = None) -> None:
-        self._base_url = (base_url or os.environ.get(self.url_variable, "")).strip() or self.default_url
+        self.base_url = (base_url or os.environ.get(self.url_variable, "")).strip() or self.default_url
         self._api_key = api_key
         self._clients: dict[asyncio.AbstractEventLoop, Client] = {}  # connections belong to one loop
 
     @property
     def identity(self) -> str:
         # Hashed, since a URL can hold a password.
-        return f"{self.name} {hashlib.sha256(self._base_url.rstrip('/').encode(errors='replace')).hexdigest()[:16]}"
+        return f"{self.name} {hashlib.sha256(self.base_url.rstrip('/').encode(errors='replace')).hexdigest()[:16]}"
 
     @property
     def url(self) -> URL:
@@ -44,7 +44,7 @@ class HttpJudge(Judge):
         from yarl import URL
 
         try:
-            url = URL(self._base_url)
+            url = URL(self.base_url)
             if url.scheme in ("http", "https") and url.host:
                 return url
         except ValueError:

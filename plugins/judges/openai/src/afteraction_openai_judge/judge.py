@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import glob
 import os
 import re
@@ -22,7 +21,10 @@ if TYPE_CHECKING:
 SMALL_MODELS = ("gpt-*-luna", "gpt-5.?-mini", "gpt-5-mini", "gpt-4.1-mini", "gpt-4o-mini")
 # What Ollama, vLLM, llama.cpp and LM Studio give as a model's owner.
 SELF_HOSTED_OWNERS = ("library", "vllm", "llamacpp", "organization_owner")
-AZURE_HOSTS = (".openai.azure.com", ".openai.azure.us", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+_AZURE_HOST = re.compile(
+    r"(?i)https?://[\w.-]+\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)(:\d+)?(/|$)"
+)
+_AZURE_DEPLOYMENT = re.compile(r"/openai/deployments/([^/?]+)")  # the older route, with the model in the URL
 # Models that cannot chat, and those that a local Ollama passes on to its cloud.
 _NEVER_A_DEFAULT = re.compile(r"embed|rerank|whisper|minilm|\bbge\b|[:-]cloud$", re.IGNORECASE)
 
@@ -37,16 +39,11 @@ class OpenAIJudge(HttpJudge):
     def __init__(self, base_url: str | None = None, api_key: str | None = None) -> None:
         super().__init__(base_url, api_key)
         self._self_hosted: set[str] = set()  # names of models, learned from the catalog
-
-    @property
-    def _deployment(self) -> str | None:
-        """Azure's older route has the model in the URL."""
-        found = re.search(r"/openai/deployments/([^/]+)", self.url.path)
-        return found[1] if found else None
-
-    @functools.cached_property
-    def _azure(self) -> bool:
-        return (self.url.host or "").endswith(AZURE_HOSTS) or bool(self._deployment)
+        deployment = _AZURE_DEPLOYMENT.search(self.base_url)
+        self._deployment = deployment[1] if deployment else None
+        self._azure = bool(deployment or _AZURE_HOST.match(self.base_url))
+        if self._azure and os.environ.get("AZURE_OPENAI_API_KEY"):
+            self.key_variable = "AZURE_OPENAI_API_KEY"
 
     @property
     def api_root(self) -> URL:
@@ -55,8 +52,6 @@ class OpenAIJudge(HttpJudge):
         return self.url.with_path("/openai/v1" if self._azure else "/v1", keep_query=True)
 
     def headers(self) -> Mapping[str, str]:
-        if self._azure and os.environ.get("AZURE_OPENAI_API_KEY"):
-            self.key_variable = "AZURE_OPENAI_API_KEY"
         key = self.key()
         if self._azure and key and not key.startswith("eyJ"):  # a Microsoft Entra token goes as a bearer
             return {"api-key": key}

@@ -106,6 +106,9 @@ def test_known_usage(step, keep_text):
     assert all(session.usage_complete for session in sessions)
 
 
+NO_TOTAL = {"total_token_usage": {"input_tokens": None}, "last_token_usage": usage(1)}
+
+
 @pytest.mark.parametrize(
     ("counts", "calls"),
     [
@@ -113,6 +116,7 @@ def test_known_usage(step, keep_text):
         pytest.param([count(1), count(2), count(1), count(2)], 4, id="restarted"),
         pytest.param([count(1), count(2, last=2)], 3, id="restarted higher"),
         pytest.param([count(1, None), count(3, None), count(1, None)], 4, id="totals only"),
+        pytest.param([event("token_count", info=NO_TOTAL), count(2)], 2, id="a total unknown"),
         pytest.param([count(1), count(3)], 3, id="a count unwritten"),
         pytest.param([record("r1"), count(1), count(1), record("r2"), record("r2"), count(2)], 2, id="records first"),
         pytest.param([count(1), record("r1"), count(2), record("r2")], 2, id="counts first"),

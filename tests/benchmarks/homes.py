@@ -21,7 +21,7 @@ ID_END = re.compile(
     rb"(?:(?<=-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-)[0-9a-f]{12}|(?<=msg_|req_)\w{20,}|(?<=call_|resp_)\w{20,}"
     rb"|(?<=toolu_)\w{20,})"
 )
-# ccusage takes Codex counts with the same time and figures for copies, so each round has its own times too.
+# Codex's counts have no ids, so a reader may tell copies by their times. Those change too.
 TIME = re.compile(rb'(?<="timestamp":")\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d')
 
 

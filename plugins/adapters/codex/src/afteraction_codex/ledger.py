@@ -51,7 +51,8 @@ class Ledger:
 
     def counters(self, line: Line, counters: Counters) -> None:
         before, last = self._total, counters.last_token_usage
-        total = self._total = counters.total_token_usage or last
+        stated = counters.total_token_usage
+        total = self._total = stated if stated and stated.input_tokens is not None else last
         if total is None or total == before:  # a repeat, sent with news of the rate limits
             self._total = before
             return
@@ -68,8 +69,11 @@ class Ledger:
         usage = self._counted = last or (before and _minus(total, before)) or total  # it restarts on some resumes
         if usage.input_tokens or usage.output_tokens:
             self._add(usage, line, self._lineage.next_key(f"{total.input_tokens}+{total.output_tokens}#"))
-        explained = (usage.input_tokens or 0) + ((before and before.input_tokens) or 0)
-        if follows_own and before and (total.input_tokens or 0) > explained and (rest := _minus(total, before, usage)):
+        if not follows_own or before is None or before.input_tokens is None or usage.input_tokens is None:
+            return
+        if (total.input_tokens or 0) > before.input_tokens + usage.input_tokens and (
+            rest := _minus(total, before, usage)
+        ):
             self._add(rest, line, self._lineage.next_key("unlogged"))  # a call whose own count was never written
 
     def _add(self, usage: Usage, line: Line, key: str) -> ModelCall:

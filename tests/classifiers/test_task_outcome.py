@@ -1,6 +1,6 @@
 import pytest
-from afteraction import Answer, classify_trajectory
-from afteraction.testing import Conversation, ScriptedJudge
+from afteraction import Answer, Plugins, classify_trajectory
+from afteraction.testing import Conversation, ScriptedJudge, rows_of
 
 
 def fixing():
@@ -93,6 +93,10 @@ def test_which_checks_speak_for_the_work(conversation, signals, basis):
         (fixing().complete().user("still broken").edit("b.py").complete(), "earlier_complaints", "claim_only"),
         (fixing().complete().user("Thanks. Now fix the header too."), "cut_off", "claim_only"),
         (fixing().user("New: write the guide"), "cut_off", "claim_only"),
+        (fixing().command("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"), "claimed_done", "claim_only"),
+        (fixing().complete().command("ls").command("cat a.py"), "cut_off", "claim_only"),
+        (fixing().agent("Now let me run the tests."), "cut_off", "claim_only"),
+        (fixing().agent("API Error: 529 overloaded"), "ended_in_error", "claim_only"),
         (fixing().agent("Fixed."), "claimed_done", "claim_only"),
         (fixing().agent("I could not fix it."), "gave_up", "claim_only"),
         (fixing().agent("Done, though PDF export is not implemented."), "limits_admitted", "claim_only"),
@@ -118,3 +122,39 @@ def test_a_judge_without_estimates_still_gives_p_succeeded():
 
     row, _ = judged(fixing().complete(), Terse())
     assert row.metrics == pytest.approx({"confidence": 0.8, "succeeded": 0, "p_succeeded": 0.1})
+
+
+def by_default(conversation):
+    return rows_of(Plugins().classifier("task_outcome"), conversation, "embedded")[0]
+
+
+@pytest.mark.parametrize(
+    ("conversation", "outcomes"),
+    [
+        (fixing().command("pytest", "3 passed").complete("Fixed the crash."), {"succeeded"}),
+        (fixing().complete("Fixed the crash.").user("thanks, that works"), {"succeeded"}),
+        (
+            fixing().command("pytest", "1 failed, 2 passed", 1).complete("Fixed it. All tests pass, and it works."),
+            {"failed", "partially_succeeded"},
+        ),
+        (Conversation().user("Fix the crash in the exporter.").command("ls").abort(), {"abandoned"}),
+        (Conversation().user("Fix the crash in the exporter."), {"abandoned"}),
+        (fixing().command("pytest", "3 passed").complete().user("still broken"), {"failed", "partially_succeeded"}),
+        (fixing().agent("I could not fix it."), {"failed", "partially_succeeded"}),
+    ],
+)
+def test_the_default_judge_follows_the_evidence(conversation, outcomes):
+    row = by_default(conversation)
+    assert row.labels["outcome"] in outcomes
+    assert (row.metrics["p_succeeded"] > 0.5) == row.metrics["succeeded"]
+
+
+def test_the_default_judge_ranks_by_the_strength_of_the_evidence():
+    tasks = [
+        fixing().command("pytest", "3 passed"),
+        fixing(),
+        fixing().command("pytest", "1 failed", 1).edit("b.py"),
+        fixing().command("pytest", "1 failed", 1),
+    ]
+    chances = [by_default(task.complete()).metrics["p_succeeded"] for task in tasks]
+    assert chances == sorted(set(chances), reverse=True)

@@ -47,6 +47,8 @@ class Asker:
             answer = await self._ask(classifier, evidence, details)
             if isinstance(answer, Judgment):
                 return answer
+            if isinstance(answer, Decline) and answer.advice:
+                self.notices[answer.advice] = None
             if isinstance(answer, Answer):
                 details |= attrs.asdict(answer.usage)
                 answer = classifier.interpret(answer, unit) if classifier.interpret else answer
@@ -72,7 +74,7 @@ class Asker:
                 await asyncio.sleep(0)  # an in-process judge never waits, and would keep a cancellation out
                 model = await policy.choose(classifier)
                 if model is None:
-                    self.notices[f"judge {policy.judge.name!r} offers no preferred model; pin one"] = None
+                    self.notices[f"judge {policy.judge.name!r} offers no preferred model; pin one (--model)"] = None
                     return Decline("no_offered_judge")
                 details |= {
                     "model": model,

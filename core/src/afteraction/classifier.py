@@ -38,6 +38,7 @@ class Decline:
     """There is no answer, and asking again would not give one."""
 
     reason: str = "nothing_to_classify"
+    advice: str = ""  # from a judge: what the user can do about it, in words that quote no archive
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

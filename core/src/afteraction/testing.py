@@ -2,10 +2,15 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
-from afteraction.classifier import Answer, Decline, TokenUsage
+from afteraction.api import classify_trajectory
+from afteraction.classifier import Answer, Classifier, Decline, TokenUsage
+from afteraction.decoding import encode_json
 from afteraction.judging import Judge, Model, Question
+from afteraction.plugins import Plugins, PluginSetup, offering
+from afteraction.results import Row
 
 
 class Conversation:
@@ -38,6 +43,17 @@ class Conversation:
 
     def complete(self, summary: str = "Done.") -> Self:
         return self.tool("task_complete", {"summary": summary})
+
+    def abort(self) -> Self:
+        """The user interrupts. ATIF cannot say so, so this one is Copilot's event and needs its adapter."""
+        self.events.append({"type": "abort", "id": f"abort-{len(self.events) + 1}", "data": {}})
+        return self
+
+    def save(self, path: Path) -> Path:
+        """Write it as a log, for testing a command."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(encode_json(self.events))
+        return path
 
 
 Script = Callable[[Question], Mapping[str, str] | Decline | None]
@@ -84,3 +100,21 @@ class ScriptedJudge(Judge):
 
     def evidence_for(self, classifier: str) -> list[Mapping[str, Any]]:
         return [question.evidence for question in self.questions if question.classifier.name == classifier]
+
+
+def rows_of(classifier: Classifier, conversation: Conversation, judge: Judge | str | None = None) -> list[Row]:
+    """A classifier's rows, whether it is installed or not. What it depends on must be. Raises if any plugin does."""
+    installed = Plugins().offers("classifier")
+    # An installed copy gives way, and the other classifiers of its plugin stay.
+    disabled = tuple(offer.plugin for offer in installed.get(classifier.name, ()))
+    siblings = [
+        offer.thing
+        for name, offers in installed.items()
+        for offer in offers
+        if offer.plugin in disabled and name != classifier.name
+    ]
+    plugins = Plugins(PluginSetup(disabled=disabled), extra=[offering(classifiers=[classifier, *siblings])])
+    result = classify_trajectory(conversation.events, [classifier.name], judge or ScriptedJudge(), plugins=plugins)
+    if not result.validation.valid or any(row.error_kind == "classifier_error" for row in result.classifications):
+        raise AssertionError("; ".join([*result.validation.errors, *(result.notices or ())]))
+    return [row for row in result.classifications if row.classifier == classifier.name]

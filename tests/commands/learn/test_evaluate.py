@@ -128,7 +128,7 @@ def test_against_another_judges_output(evaluate, cli):
 
 
 def test_a_classifier_that_declares_no_labels(evaluate):
-    labels = "user,language,notes\nPlease fix the parser,eng,x\n请修复这个测试,cmn,x\n"
+    labels = "user,language,notes\nPlease fix the parser,ENG,x\n请修复这个测试,cmn,x\n"
     assert [each["kappa"] for each in scores(evaluate(labels, "--json"))["prompt_language"]["labels"]] == [1]
 
 

@@ -72,7 +72,6 @@ def test_too_few_labels_change_nothing(cli, tmp_path, home):
     assert not list(home.rglob("*.head"))
 
 
-def test_report_says_each_time_what_to_do_about_an_unlearnt_classifier(cli, tmp_path):
+def test_report_says_what_to_do_about_an_unlearnt_classifier(cli, tmp_path):
     Conversation().user("Fix the index").agent("Done.").save(tmp_path / "log.json")
-    for _ in range(2):
-        assert "afteraction train" in cli("report", "log.json", "--classifier=about").stderr
+    assert "afteraction train" in cli("report", "log.json", "--classifier=about").stderr

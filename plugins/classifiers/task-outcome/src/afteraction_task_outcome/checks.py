@@ -1,5 +1,6 @@
 """What a task's last tests, builds and runs reported, and whether that still holds."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ def last_checks(calls: Sequence[ToolCall]) -> dict[Purpose, Check]:
     for call in reversed(calls):
         if call.output or call.exit_code is not None or (call.command and call.ok is not None):
             looked_at += 1
-            if result := _result(call):
+            if result := _result(call.command, call.output, call.exit_code, call.ok):
                 found.setdefault(result[0], Check(call, *result, stale))
         # Whatever came before the last tests is old news.
         if "tests" in found or looked_at == _MOST_COMMANDS:
@@ -34,22 +35,23 @@ def last_checks(calls: Sequence[ToolCall]) -> dict[Purpose, Check]:
     return found
 
 
-def _result(call: ToolCall) -> tuple[Purpose, bool] | None:
-    purpose, output = purpose_of(call.command), call.output
+@functools.lru_cache(maxsize=2048)  # a task is read twice: for its evidence, and for its row
+def _result(command: str, output: str, exit_code: int | None, ok: bool | None) -> tuple[Purpose, bool] | None:
+    purpose = purpose_of(command)
     # What was printed comes first: a pipe hides the exit code, and a script or a later poll hides the runner's name.
-    if output and "git stash" not in call.command and (purpose or not only_reads(call.command)):
+    if "git stash" not in command and (purpose or (reports.may_report_tests(output) and not only_reads(command))):
         if reports.TESTS_FAILED.search(output):
             return "tests", False
         if reports.TESTS_PASSED.search(output) and not (purpose and reports.BROKEN.search(output)):
             return "tests", True
     if purpose is None or reports.DID_NOT_RUN.search(output):
         return None
-    if call.exit_code == 0 and "|" not in call.command and ";" not in call.command:
+    if exit_code == 0 and "|" not in command and ";" not in command:
         return purpose, True
     if reports.CRASHED.search(output) or (purpose != "run" and reports.BROKEN.search(output)):
         return purpose, False
-    if call.exit_code or call.ok is False:
-        return None if "grep" in call.command else (purpose, False)  # grep fails when it finds no error
+    if exit_code or ok is False:
+        return None if "grep" in command else (purpose, False)  # grep fails when it finds no error
     if purpose == "tests" and not reports.BUILT.search(output):
         return None
     return purpose, True

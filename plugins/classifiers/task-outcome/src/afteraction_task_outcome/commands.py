@@ -79,3 +79,8 @@ def may_change_anything(call: ToolCall) -> bool:
     command = call.command
     acts = _REDIRECT.search(command) or _CHANGES.search(command) or _ACTS.search(command) or _RUN.search(command)
     return bool(call.paths or call.lines_added or call.lines_removed or acts)
+
+
+def submits(command: str) -> bool:
+    """SWE-agent and mini-swe-agent end a run with a shell command."""
+    return command.strip() == "submit" or "_FINAL_OUTPUT" in command

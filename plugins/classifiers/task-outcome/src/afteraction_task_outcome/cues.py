@@ -45,6 +45,14 @@ _EXCUSE = any_of(
     r"pre-?existing|unrelated|already fail|also fails? (?:on|without|before)|not (?:related to|caused by)",
     r"environment(?:al|[- ](?:specific|related|issue|depend))|\bin this environment",
 )
+_ANNOUNCEMENT = re.compile(r"(?:now,? |next,? )?(?:let me(?! know)|let's|i'll|i will|i need to) |analysis: ")
+_SERVICE_ERRORS = (
+    "API Error",
+    "Prompt is too long",
+    "Credit balance is too low",
+    "Request timed out",
+    "You've hit your",
+)
 _INQUIRY = re.compile(
     r"\W*(?:(?:please|can you|could you) )?(?:why|what|how|where|which|is|are|does|explain|review|run|check|show|list"
     r"|investigate|analy[sz]e|summari[sz]e|tell|describe)\b"
@@ -69,6 +77,16 @@ def approves(prompt: str) -> bool:
 
 def gives_up(reply: str) -> bool:
     return bool(_GAVE_UP.search(_plain(reply)))
+
+
+def announces_more(reply: str) -> bool:
+    """Words on the way to a tool call, which a run that was cut off leaves last."""
+    return reply.endswith(":") or bool(len(reply) < 200 and _ANNOUNCEMENT.match(_plain(reply)))
+
+
+def is_service_error(reply: str) -> bool:
+    """Some logs record these as the agent's words."""
+    return reply.startswith(_SERVICE_ERRORS)
 
 
 def limits_admitted(reply: str) -> int:

@@ -7,7 +7,7 @@ from afteraction.session import Completion, Event, Note, Prompt, Reply, ToolCall
 
 from afteraction_task_outcome import cues
 from afteraction_task_outcome.checks import last_checks
-from afteraction_task_outcome.commands import changes_code, may_change_anything
+from afteraction_task_outcome.commands import changes_code, may_change_anything, submits
 
 _USUAL_CALLS = 10
 _USUAL_LINES = 30
@@ -67,7 +67,7 @@ class Ending:
     def _of_the_run(self, changed: bool) -> dict[str, float]:
         last, reply = self.last, self.last.reply
         interrupted = last.close_reason == "turn_aborted"
-        erred = isinstance(_last_act(last), Note)
+        erred = _is_error(_last_act(last))
         delivered = changed or any(map(_finished, self.turns))
         calls = last.of(ToolCall)
         commands = [call.command for call in calls[-12:] if call.command]
@@ -76,6 +76,7 @@ class Ending:
             "interrupted": interrupted,
             "ended_in_error": erred,
             "cut_off": not (self.finished or interrupted or erred),
+            "never_started": not any(map(_last_act, self.turns)),
             "nothing_delivered": not delivered,
             # A log without any tool call may simply not record them.
             "no_change_made": bool(self.calls) and not changed and cues.orders_change(self.request),
@@ -113,16 +114,27 @@ def _is_remark(turn: Turn, *, has_tools: bool) -> bool:
         return not asks_for_more and not any(call.paths or changes_code(call) for call in calls)
     if opinion < 0 and has_tools:
         return not any(map(may_change_anything, calls))
-    return bool(opinion) and not turn.reply
+    return bool(opinion) and len(turn.reply) <= _SHORT_REMARK  # without tools, only the reply can show more work
 
 
 def _finished(turn: Turn) -> bool:
     """Whether the agent had the last word. Some have no completion tool, and some logs do not record it."""
     if turn.close_reason == "turn_aborted":
         return False
-    if any(not claim.agent for claim in turn.of(Completion)):
-        return turn.claimed_done
-    return isinstance(_last_act(turn), Reply)
+    last, commands_since = _last_act(turn), 0
+    for event in reversed(turn.events):
+        if isinstance(event, Completion) and not event.agent:
+            return event.accepted and not _is_error(last)
+        commands_since += isinstance(event, ToolCall) and bool(event.command) and not event.agent
+        if commands_since == 2:  # after any earlier claim, it went back to work
+            break
+    if isinstance(last, ToolCall):
+        return submits(last.command)
+    return isinstance(last, Reply) and not _is_error(last) and not cues.announces_more(last.text)
+
+
+def _is_error(event: Event | None) -> bool:
+    return isinstance(event, Note) or (isinstance(event, Reply) and cues.is_service_error(event.text))
 
 
 def _last_act(turn: Turn) -> Event | None:

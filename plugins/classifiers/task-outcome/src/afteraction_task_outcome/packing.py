@@ -30,8 +30,12 @@ def evidence(unit: Unit) -> Evidence | Decline:
 
 
 def interpret(answer: Answer, unit: Unit) -> Answer:
+    probabilities = answer.probabilities.get("outcome", {})
+    if probabilities.get("succeeded", 0) > 0.5:  # a judge may lean to rare values, but a row agrees with itself
+        metrics = {**answer.metrics, "confidence": probabilities["succeeded"]}
+        answer = attrs.evolve(answer, labels={"outcome": "succeeded"}, metrics=metrics)
     succeeded = int(answer.labels["outcome"] == "succeeded")
-    p_succeeded = answer.probabilities.get("outcome", {}).get("succeeded", answer.metrics.get("p_succeeded"))
+    p_succeeded = probabilities.get("succeeded", answer.metrics.get("p_succeeded"))
     if p_succeeded is None:  # a judge that gives only its confidence in the label
         confidence = answer.metrics.get("confidence", 1)
         p_succeeded = confidence if succeeded else (1 - confidence) / 2

@@ -35,3 +35,9 @@ DID_NOT_RUN = any_of(
     r"[Mm]issing script|no tests ran|No tests? (?:files )?found|^Ran 0 tests|No rule to make target|\btimed out\b",
     r"^Process running with session|running in (?:the )?background|user doesn't want to proceed",
 )
+
+
+def may_report_tests(output: str) -> bool:
+    """Far quicker than the patterns, and most output does not."""
+    lowered = output.lower()
+    return any(word in lowered for word in ("pass", "fail", "ok ", "test"))

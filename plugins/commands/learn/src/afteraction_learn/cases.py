@@ -7,6 +7,7 @@ from afteraction import Classifier, Judgment, Unit
 from afteraction.scheduler import Judging, Scheduler
 
 from afteraction_learn.labels import Labelled
+from afteraction_learn.records import plain
 from afteraction_learn.reference import Reference
 
 _NOT_ASKED = Judgment(status="declined", error_kind="not_asked")
@@ -58,3 +59,15 @@ async def labelled_cases(
         # The first turn opens a task whatever a judge thinks, so it would only flatter one.
         if not (target.opens_task and unit.first == 1) and (expected := reference.expected(unit, until))
     ]
+
+
+def on_labels_given(cases: Sequence[Case]) -> list[Case]:
+    """A classifier that declares no labels is scored on those that it turned out to give, as it spells them."""
+    given = {pair for case in cases if case.judgment for pair in case.judgment.labels.items()}
+    names = {plain(label): label for label, _ in given}
+    values = {plain(value): value for _, value in given}
+    narrowed = (
+        {names[name]: values.get(plain(value), plain(value)) for name, value in case.expected.items() if name in names}
+        for case in cases
+    )
+    return [attrs.evolve(case, expected=labels) for case, labels in zip(cases, narrowed, strict=True) if labels]

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,7 +41,7 @@ class Record(NamedTuple):
 
 def plain(name: str) -> str:
     """A name or value without what typing varies: `Not satisfied` is `not_satisfied`."""
-    return "_".join(name.casefold().replace("-", " ").split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").split()).rstrip(".")
 
 
 def read_records(path: Path) -> list[Record]:

@@ -18,7 +18,7 @@ from afteraction.planning import plan
 from afteraction.reading import read_archive
 from afteraction.units import split_turns
 
-from afteraction_learn.cases import Case, labelled_cases
+from afteraction_learn.cases import Case, labelled_cases, on_labels_given
 from afteraction_learn.labels import Labelled, read_labels
 from afteraction_learn.reference import Reference, label_names, placed
 
@@ -74,7 +74,10 @@ class Study:
             asyncio.run(work())
         if self._judging.stopped:
             say(f"Stopped early: {self._judging.stopped}")
-        return self._with_labels(cases) if ask else self._require(cases)
+        for classifier in self._classifiers:
+            if ask and not classifier.labels:
+                cases[classifier.name] = on_labels_given(cases[classifier.name])
+        return self._require(cases)
 
     def print_dry_run(self) -> None:
         self._judging.print_dry_run(len(self._sessions) - len(self.skipped))
@@ -120,18 +123,6 @@ class Study:
         found = await asyncio.gather(*map(cases_of, self._classifiers))
         self._judging.warn(asker.notices)
         return {classifier.name: cases for classifier, cases in zip(self._classifiers, found, strict=True)}
-
-    def _with_labels(self, cases: Cases) -> Cases:
-        """A classifier that declares no labels is scored on those that it turned out to give."""
-        for classifier in self._classifiers:
-            if not classifier.labels:
-                own = cases[classifier.name]
-                given = {label for case in own if case.judgment for label in case.judgment.labels}
-                narrowed = ({key: value for key, value in case.expected.items() if key in given} for case in own)
-                cases[classifier.name] = [
-                    attrs.evolve(case, expected=labels) for case, labels in zip(own, narrowed, strict=True) if labels
-                ]
-        return self._require(cases)
 
     def _require(self, cases: Cases) -> Cases:
         if self.skipped and len(self.skipped) == sum(bool(session.marks) for session in self._sessions):

@@ -59,7 +59,12 @@ class EmbeddedJudge(Judge):
         if isinstance(loaded, str):
             raise _unusable(loaded)
         if loaded is None or (loaded.shipped and not loaded.head.fits(classifier)):
-            return Decline("no_offered_judge")
+            return Decline(
+                "no_offered_judge",
+                f"the embedded judge has not learnt {classifier.name}, so its rows are declined. Ask a language model "
+                f"with --judge (`afteraction plugins` lists the judges), or teach this one from labels with "
+                f"`afteraction train LABELS --classifier {classifier.name}`",
+            )
         if not loaded.shipped and loaded.head.classifier_version != classifier.version:
             raise _unusable(f"{classifier.name} has changed since its head was trained; train it again or delete it")
         from afteraction_embedded.answering import answer

@@ -183,6 +183,13 @@ def test_steps_are_squared_with_the_totals(steps, stated, expected):
     assert (summed(session, "input_tokens"), sum(call.calls for call in session.model_calls)) == expected
 
 
+def test_repeated_step_ids_are_refused_for_rows_but_measured(tmp_path):
+    run = document(user(TASK), agent(100), agent(100, step_id=2), agent(7, step_id=2))
+    assert read_events([run], ADAPTERS).errors == ["events[0].steps[2].step_id: repeats that of steps[1]"]
+    session = session_in(write_json(tmp_path / "run.json", run))
+    assert (summed(session, "input_tokens"), session.warnings) == (107, {"repeated_step_ids": 2})
+
+
 def test_an_orphaned_result_is_a_warning():
     """Pitfall: one result without a call spoiling the file."""
     session = session_of([document(user(TASK), agent(observation={"results": [{"source_call_id": "gone"}]}))])

@@ -70,9 +70,10 @@ class SessionBuilder:
     metrics are wanted, no text is retained and a `Raw` tool argument or output is never decoded.
     """
 
-    def __init__(self, *, keep_text: bool = True) -> None:
+    def __init__(self, *, keep_text: bool = True, strict: bool = True) -> None:
         self.session = Session()
         self.keep_text = keep_text
+        self.strict = strict  # whether ids must be sound, as when rows point at events and are retried by them
         self.logs: list[Log] = []
         self.companions: tuple[Path, ...] = ()  # as the adapters found them
         self.runs: list[Run] = []  # for a format that holds finished metrics in place of a conversation

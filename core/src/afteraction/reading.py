@@ -69,7 +69,7 @@ def read_archive(
 
 
 def _read(reading: Reading, log: Log, adapters: Sequence[Adapter], *, keep_text: bool, fingerprint: bool) -> Reading:
-    builder = SessionBuilder(keep_text=keep_text)
+    builder = SessionBuilder(keep_text=keep_text, strict=fingerprint)
     builder.companions = reading.archive.companions if reading.archive else ()
     try:
         runs = list(_runs(log, adapters))

@@ -83,7 +83,11 @@ class AtifReader:
         first_with_id: dict[object, int] = {}
         for index, step in enumerate(document.steps):
             if step.step_id is not None and (first := first_with_id.setdefault(str(step.step_id), index)) != index:
-                raise log.error(f"{at}.steps[{index}].step_id", f"repeats that of steps[{first}]")
+                if self._builder.strict:
+                    raise log.error(f"{at}.steps[{index}].step_id", f"repeats that of steps[{first}]")
+                self._builder.warn("repeated_step_ids")
+                if step == document.steps[first]:
+                    step.is_copied_context = True  # written twice, so it counts once
             _check_step(step, log, f"{at}.steps[{index}]")
 
         session = self._builder.session

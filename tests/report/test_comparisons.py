@@ -82,6 +82,15 @@ def test_no_winner_on_claims_or_on_missing_usage():
     assert found["usd_per_success"]["winner"] is None
 
 
+@pytest.mark.parametrize(("kappa", "winner"), [(0.2, None), (0.7, "a")])
+def test_no_winner_on_the_word_of_an_unreliable_judge(kappa, winner):
+    measured = {"classifier": "task_outcome", "label": "outcome", "kappa": kappa}
+    judge = {"name": "j", "reasoning_effort": None, "agreement": [measured]}
+    findings = analyze(arm("a", 60, 0.9) + arm("b", 60, 0.3), by=["model"], judge=judge)
+    assert findings["comparisons"][0]["rate"]["winner"] == winner
+    assert any(f"outcome {kappa:.2f}" in note["text"] for note in findings["notes"])
+
+
 def test_equal_groups_are_seldom_given_a_winner():
     dice, winners = random.Random(3), 0
     for _ in range(100):

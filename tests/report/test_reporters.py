@@ -177,7 +177,7 @@ def test_the_table_sorts_filters_and_points_back_to_the_log(open_page):
     assert {"s101.json", "s101", "event-2"} <= set(page.locator(".detail dd").all_inner_texts())
 
     page.click("[data-evidence=verified]")
-    assert page.locator("[data-panel]:visible").get_attribute("data-panel") == "verified"
+    assert page.locator("section[data-panel]:visible").get_attribute("data-panel") == "verified"
     assert set(page.evaluate("document.getElementById('weekly-rate').data[0].y")) == {1}
 
 

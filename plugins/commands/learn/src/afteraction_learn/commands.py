@@ -3,31 +3,31 @@
 from pathlib import Path
 
 import click
-from afteraction.cli.options import Budget, JudgeChoice, with_budget, with_judge, with_settings
+from afteraction.cli.options import Budget, Command, JudgeChoice, with_budget, with_judge, with_settings
 from afteraction.cli.output import print_json_line, say
 from afteraction.config import Settings
 
 _POOR_KAPPA = 0.4
 
-_labels = click.argument(
-    "labels", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
-)
-_logs = click.option(
-    "--logs",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder that the labels' `source` paths start from. Default: the labels' folder, or this one.",
-)
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+def _shared_options(command: Command) -> Command:
+    file = click.Path(exists=True, dir_okay=False, path_type=Path)
+    folder = click.Path(exists=True, file_okay=False, path_type=Path)
+    for option in (
+        with_settings,
+        with_budget(retries=2),
+        with_judge,
+        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+        click.option("--logs", type=folder, help="Where `source` paths start. Default: the labels' folder, or here."),
+        click.argument("labels", nargs=-1, required=True, type=file),
+    ):
+        command = option(command)
+    return command
 
 
 @click.command()
-@_labels
 @click.option("--classifier", "names", multiple=True, metavar="NAME", help="Default: all that have labels. Repeatable.")
-@_logs
-@_json
-@with_judge
-@with_budget(retries=2)
-@with_settings
+@_shared_options
 def evaluate(
     labels: tuple[Path, ...],
     names: tuple[str, ...],
@@ -61,7 +61,6 @@ def evaluate(
 
 
 @click.command()
-@_labels
 @click.option("--classifier", "names", multiple=True, required=True, metavar="NAME", help="What to learn. Repeatable.")
 @click.option(
     "--coverage",
@@ -74,11 +73,7 @@ def evaluate(
     type=click.Path(file_okay=False, path_type=Path),
     help="Save in this folder, for use with AFTERACTION_HEADS. Default: where the judge looks.",
 )
-@_logs
-@_json
-@with_judge
-@with_budget(retries=2)
-@with_settings
+@_shared_options
 def train(
     labels: tuple[Path, ...],
     names: tuple[str, ...],

@@ -180,7 +180,7 @@ def test_a_log_that_is_still_being_written_is_read_by_the_caller(cluster, tmp_pa
 
 
 def test_a_cluster_that_cannot_work_is_an_error(cli, tmp_path, tmp_path_factory):
-    env = os.environ | {"DASK_AFTERACTION__WORKER_TIMEOUT": "1s", "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "3s"}
+    env = os.environ | {"DASK_AFTERACTION__WORKER_TIMEOUT": "1s", "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s"}
     with DaskCluster(tmp_path_factory.mktemp("cluster"), workers=0) as cluster:
         command = ["classify", "logs", "--validate-only", *cluster.flags]
         assert "has had no worker for 1 s" in cli(*command, env=env, status=1).stderr
@@ -201,12 +201,13 @@ def test_a_cluster_that_cannot_work_is_an_error(cli, tmp_path, tmp_path_factory)
 
 def test_a_scheduler_that_is_not_there_is_an_error(cli):
     env = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "200ms"}
-    with socket.socket() as closed:
+    with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as listener:
         closed.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        address, silent = (f"127.0.0.1:{each.getsockname()[1]}" for each in (closed, listener))
         for flags, cause in [
+            (["--executor", "dask", "--scheduler", silent], f"no Dask scheduler answered at {silent}"),
             (["--executor", "dask", "--scheduler", address], f"no Dask scheduler answered at {address}"),
-            (["--executor", "dask", "--scheduler", f"nope://{address}"], "--scheduler nope://"),
+            (["--executor", "dask", "--scheduler", f"tls://{address}"], "--scheduler tls://"),
             (["--executor", "dask"], "needs --scheduler ADDRESS"),
             (["--scheduler", address], "--executor dask"),
         ]:

@@ -53,6 +53,21 @@ def test_damage_gets_one_error(damage, chunk_bytes):
     assert outcomes(damage + framed(PING), chunk_bytes) == [(None, -32700), ("next", None)]
 
 
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (b'Content-Length: 999999999\r\n\r\n{b, ": {"tok}', -32010),
+        (b"Cont4445: 2\r\n\r\n{}", -32700),
+        (b"Content-Type: a\r\nContent-Length: 3\r\n\r\n{}", -32700),
+        (b"C\xffg:", -32700),
+        (framed(b'[{"j\xff\xff\xff: g{molsultcl'), -32600),
+        (framed(b'"{jso0",t": \x98x"}}]}}'), -32600),
+    ],
+)
+def test_inputs_from_the_fuzzer(data, code, chunk_bytes):
+    assert outcomes(data, chunk_bytes) == [(None, code)]
+
+
 def test_input_that_ends_inside_a_body():
     assert outcomes(framed(PING)[:-1]) == [("next", -32700)]
 

@@ -21,6 +21,15 @@ _PATIENCE = "distributed.comm.timeouts.connect"
 _SECONDS_WITHOUT_WORKERS = "afteraction.worker-timeout"
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        """Dask sets no limit on the handshake, so the port of another program, such as its dashboard, would hang."""
+        super().start(callback_timeout=parse_timedelta(dask.config.get(_PATIENCE)), **options)
+
+    def __del__(self) -> None:
+        """`Cluster` closes it. Dask's own attempt, on a client that failed to start, hangs and prints a traceback."""
+
+
 class Cluster:
     def __init__(self, address: str | None) -> None:
         # Defaults only: the user's Dask configuration wins.
@@ -32,8 +41,7 @@ class Cluster:
         for name in ("distributed", "distributed.client"):  # they log tracebacks for what is reported here
             logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
-            distributed.comm.get_address_host(self._address)  # a client that fails on this is left half built
-            self._client = distributed.Client(self._address, name="afteraction", set_as_default=False)
+            self._client = _Client(self._address, name="afteraction", set_as_default=False)
         except OSError:
             patience = dask.config.get(_PATIENCE)
             raise AfteractionError(f"no Dask scheduler answered at {self._address} within {patience}") from None

@@ -59,6 +59,8 @@ class Call:
             return decode_json(b"{}" if self._params == Raw(b"null") else self._params, shape)
         except WrongShape as error:
             raise self.error(Code.INVALID_PARAMS, f"params{error.path}: {error.problem}") from None
+        except InvalidJson as error:
+            raise self.error(Code.PARSE_ERROR, f"params: {error}") from None
 
     def reply(self, result: Any) -> bytes:
         return encode_json({"jsonrpc": "2.0", "id": self.id, "result": result})

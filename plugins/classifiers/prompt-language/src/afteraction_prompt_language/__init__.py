@@ -1,14 +1,12 @@
 """In which human language is a prompt written? This needs no judge."""
 
-from afteraction import Answer, Classifier, Decline, Unit, hookimpl
+from __future__ import annotations
+
+import afteraction
 
 
-def evidence(unit: Unit) -> Answer | Decline:
-    from afteraction_prompt_language.detect import detect
+@afteraction.hookimpl
+def afteraction_classifiers() -> list[afteraction.Classifier]:
+    from afteraction_prompt_language.classifier import CLASSIFIER
 
-    return detect(unit.prompt.text)
-
-
-@hookimpl
-def afteraction_classifiers() -> list[Classifier]:
-    return [Classifier(name="prompt_language", scope="prompt", evidence=evidence)]
+    return [CLASSIFIER]

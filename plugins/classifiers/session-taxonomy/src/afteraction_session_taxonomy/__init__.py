@@ -1,17 +1,12 @@
 """What kind of work has a session been about, as of each task's opening prompt?"""
 
-from afteraction import Classifier, Evidence, Unit, hookimpl
-from afteraction.evidence import sample
-from afteraction.text import clip
-from afteraction_task_taxonomy.taxonomy import taxonomy_classifier
+from __future__ import annotations
 
-QUESTION = "What kind of work has this session mostly been about so far, going by the user's prompts?"
+import afteraction
 
 
-def evidence(unit: Unit) -> Evidence:
-    return {"request": clip(unit.prompt.text, 2500), "later_prompts": sample(unit.turns[1:], 8, 500)}
+@afteraction.hookimpl
+def afteraction_classifiers() -> list[afteraction.Classifier]:
+    from afteraction_session_taxonomy.classifier import CLASSIFIER
 
-
-@hookimpl
-def afteraction_classifiers() -> list[Classifier]:
-    return [taxonomy_classifier("session_taxonomy", "session", QUESTION, evidence)]
+    return [CLASSIFIER]

@@ -1,37 +1,12 @@
 """Did the user accept work that the agent called done?"""
 
-from afteraction import Classifier, Decline, Evidence, Unit, hookimpl
-from afteraction.classifier import with_confidence_label
-from afteraction.evidence import previous_reply
-from afteraction.text import clip
+from __future__ import annotations
 
-QUESTION = """\
-The agent worked on `previous_prompt` and said that it was done. What does the user's next `prompt` say of that work?
-not_satisfied: that it is wrong, broken or incomplete, or it asks for the same thing again.
-satisfied: it approves, or goes on to further or other work.
-unclear: the prompt cannot be understood."""
+import afteraction
 
 
-def evidence(unit: Unit) -> Evidence | Decline:
-    earlier = unit.earlier(1)
-    if not (earlier and earlier[0].claimed_done):
-        return Decline()
-    return {
-        "previous_prompt": clip(earlier[0].prompt.text, 800),
-        "previous_reply": previous_reply(unit),
-        "prompt": clip(unit.prompt.text, 1500),
-    }
+@afteraction.hookimpl
+def afteraction_classifiers() -> list[afteraction.Classifier]:
+    from afteraction_task_completion_criteria.classifier import CLASSIFIER
 
-
-@hookimpl
-def afteraction_classifiers() -> list[Classifier]:
-    return [
-        Classifier(
-            name="task_completion_criteria",
-            scope="prompt",
-            question=QUESTION,
-            labels={"verdict": ["satisfied", "not_satisfied", "unclear"]},
-            evidence=evidence,
-            interpret=with_confidence_label,
-        )
-    ]
+    return [CLASSIFIER]

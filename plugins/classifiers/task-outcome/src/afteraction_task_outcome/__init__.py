@@ -1,38 +1,12 @@
 """Where did a task end?"""
 
-from afteraction import Answer, Classifier, Decline, Evidence, Unit, hookimpl
+from __future__ import annotations
 
-QUESTION = """\
-Where did this task end, however it got there?
-succeeded: all that was asked for was delivered. partially_succeeded: some was.
-failed: none was, though the agent had its chance. abandoned: none was, because the user interrupted or left first.
-What the user said next and what the last checks reported outweigh the agent's own claim, which is often wrong.
-The numbers after the texts are hints from simple rules. p_succeeded is the probability of succeeded."""
+import afteraction
 
 
-# These import on first use, because compiling the patterns would slow down every command's start.
-def evidence(unit: Unit) -> Evidence | Decline:
-    from afteraction_task_outcome import packing
+@afteraction.hookimpl
+def afteraction_classifiers() -> list[afteraction.Classifier]:
+    from afteraction_task_outcome.classifier import CLASSIFIER
 
-    return packing.evidence(unit)
-
-
-def interpret(answer: Answer, unit: Unit) -> Answer:
-    from afteraction_task_outcome import packing
-
-    return packing.interpret(answer, unit)
-
-
-@hookimpl
-def afteraction_classifiers() -> list[Classifier]:
-    return [
-        Classifier(
-            name="task_outcome",
-            scope="task",
-            question=QUESTION,
-            labels={"outcome": ["succeeded", "partially_succeeded", "failed", "abandoned"]},
-            estimates=["p_succeeded"],
-            evidence=evidence,
-            interpret=interpret,
-        )
-    ]
+    return [CLASSIFIER]

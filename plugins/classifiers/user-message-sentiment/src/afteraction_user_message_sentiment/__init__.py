@@ -1,32 +1,12 @@
 """Is the user annoyed with the agent?"""
 
-from afteraction import Classifier, Decline, Evidence, Unit, hookimpl
-from afteraction.classifier import with_confidence_label
-from afteraction.evidence import previous_reply
-from afteraction.text import clip
+from __future__ import annotations
 
-QUESTION = """\
-Does the user's `prompt` show annoyance with the agent?
-negative: scolding, exasperation, sarcasm, swearing at it, or complaining of having to repeat themselves.
-neutral: anything else, including thanks, calm corrections and plain reports that something fails.
-Judge the user's own words, not text that they pasted."""
+import afteraction
 
 
-def evidence(unit: Unit) -> Evidence | Decline:
-    if unit.first == 1:  # it reacts to nothing
-        return Decline()
-    return {"previous_reply": previous_reply(unit, 400), "prompt": clip(unit.prompt.text, 1500)}
+@afteraction.hookimpl
+def afteraction_classifiers() -> list[afteraction.Classifier]:
+    from afteraction_user_message_sentiment.classifier import CLASSIFIER
 
-
-@hookimpl
-def afteraction_classifiers() -> list[Classifier]:
-    return [
-        Classifier(
-            name="user_message_sentiment",
-            scope="prompt",
-            question=QUESTION,
-            labels={"sentiment": ["neutral", "negative"]},
-            evidence=evidence,
-            interpret=with_confidence_label,
-        )
-    ]
+    return [CLASSIFIER]

@@ -1,10 +1,12 @@
 """The default judge: a small trained model that runs in-process."""
 
-from afteraction import Judge, hookimpl
+from __future__ import annotations
+
+import afteraction
 
 
-@hookimpl
-def afteraction_judges() -> list[Judge]:
+@afteraction.hookimpl
+def afteraction_judges() -> list[afteraction.Judge]:
     from afteraction_embedded.judge import EmbeddedJudge
 
     return [EmbeddedJudge()]

@@ -1,0 +1,12 @@
+"""The question, the evidence for it, and the row that an answer makes."""
+
+from afteraction import Answer, Classifier, Decline, Unit
+
+
+def evidence(unit: Unit) -> Answer | Decline:
+    from afteraction_prompt_language.detect import detect
+
+    return detect(unit.prompt.text)
+
+
+CLASSIFIER = Classifier(name="prompt_language", scope="prompt", evidence=evidence)

@@ -2,6 +2,8 @@ import json
 import uuid
 
 import pytest
+from afteraction.archives import find_archives
+from afteraction.reading import read_archive
 from afteraction.session import Note, Reply, ToolCall
 from afteraction.units import split_turns
 from sessions import (
@@ -166,6 +168,14 @@ def test_side_calls_count_once_although_a_fork_inherits_the_total(tmp_path, step
     sessions = sessions_once(readings_in(tmp_path)[::step])
     assert tokens(*sessions) == [2070, 1200, 107]
     assert sum(summed(session, "usd") for session in sessions) == 2.25
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_copied_history_counts_for_the_parent_whichever_is_found_first(order):
+    logs = sorted((ROOT / "tests/cases/known-usage").glob("claude-code*/projects/*/*.jsonl"))
+    readings = [read_archive(archive, ADAPTERS) for archive in find_archives(logs[::order], ADAPTERS)]
+    by_id = {session.id: summed(session, "output_tokens") for session in sessions_once(readings)}
+    assert by_id == {logs[0].stem: 100, logs[1].stem: 50}
 
 
 def test_a_total_under_another_model_name_adds_no_tokens():

@@ -49,6 +49,13 @@ class Adapter(ABC):
         """`companions` for one search of the disk. Override this instead, to list a folder once and remember it."""
         return self.companions
 
+    def forked_at(self, path: Path) -> float:
+        """When `path` was made as a copy of another session's history, or 0. Like `companions`, it must be quick.
+
+        Forks are read after their parents, so that copied history counts where it happened.
+        """
+        return 0
+
 
 def path_inside(folder: Path, reference: str | Path) -> Path | None:
     """The file that an archive refers to, unless it is missing or lies outside the archive's folder."""

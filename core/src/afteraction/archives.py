@@ -30,7 +30,7 @@ class Archive:
 
 
 def find_archives(paths: Iterable[Path], adapters: Sequence[Adapter]) -> list[Archive]:
-    """Every file that may be a main log, once, in the order given and by name within a folder."""
+    """Every file that may be a main log, once, in the order given and by name within a folder. Forks come last."""
     found: dict[str, tuple[Path, bool]] = {}
     for path in paths:
         for file, real, named in _walk(path) if path.is_dir() else [(path, os.path.realpath(path), True)]:
@@ -47,7 +47,8 @@ def find_archives(paths: Iterable[Path], adapters: Sequence[Adapter]) -> list[Ar
     for real in sorted(archives, key=referred.__contains__):
         if real not in absorbed:
             absorbed |= members[real] - {real}
-    return [archive for real, archive in archives.items() if real not in absorbed]
+    mains = [archive for real, archive in archives.items() if real not in absorbed]
+    return sorted(mains, key=lambda archive: max((each.forked_at(archive.path) for each in adapters), default=0))
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, str, bool]]:

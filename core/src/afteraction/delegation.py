@@ -10,18 +10,20 @@ from afteraction.decoding import decode_text
 from afteraction.errors import ArchiveError
 from afteraction.files import read_start
 
-_OPENING_BYTES = 4096
-
 Work = Iterator[float | None]
 
 
-def opening_fields(path: Path, *names: str) -> list[str]:
-    """Ids from near the start of a log's first record, or "" for each that is not there. Far quicker than parsing."""
+def opening_text(path: Path, size: int = 4096) -> str:
+    """The start of a log, to search while finding archives. Far quicker than parsing."""
     try:
-        line = decode_text(read_start(path, _OPENING_BYTES) if path.is_file() else b"")
+        return decode_text(read_start(path, size) if path.is_file() else b"")
     except ArchiveError:
-        line = ""  # reading it will say why
-    line = line.lstrip().partition("\n")[0]
+        return ""  # reading it will say why
+
+
+def opening_fields(path: Path, *names: str) -> list[str]:
+    """Ids from near the start of a log's first record, or "" for each that is not there."""
+    line = opening_text(path).lstrip().partition("\n")[0]
     return [match[1] if (match := re.search(rf'"{name}"\s*:\s*"([\w-]+)"', line)) else "" for name in names]
 
 

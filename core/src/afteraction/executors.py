@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import functools
+import gc
 import os
 import signal
+import sys
+import threading
 import zlib
 from abc import ABC, abstractmethod
 from collections import deque
@@ -72,16 +75,28 @@ class LocalExecutor(Executor):
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
         workers = min(cores, len(batches) // 4) - 1  # this process is one more
-        # Ctrl-C is the caller's to handle.
-        pool = ProcessPoolExecutor(
-            workers, multiprocessing.get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN)
-        )
+        # A forked worker needs no time to start, but forking is safe only on Linux and before there are threads.
+        method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _prepare_worker, gc.get_threshold())
         try:
             yield from _share(pool, work, batches, ahead=8 + 3 * workers)
         except BrokenProcessPool:
             raise AfteractionError("a worker process died, most likely for lack of memory") from None
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker(*gc_thresholds: int) -> None:
+    import multiprocessing
+
+    def leave_with_the_caller() -> None:
+        if caller := multiprocessing.parent_process():
+            caller.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the caller's to handle
+    gc.set_threshold(*gc_thresholds)
+    threading.Thread(target=leave_with_the_caller, daemon=True).start()  # else `kill -9` would leave it waiting
 
 
 def _share(

@@ -1,6 +1,7 @@
 """The `afteraction` command. Its subcommands come from plugins."""
 
 import functools
+import gc
 import io
 import os
 import sys
@@ -55,6 +56,8 @@ def shell() -> None:
 
 
 def main() -> None:
+    # Parsing makes many objects and few cycles. Collecting at the default of 700 slows it by a tenth.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would otherwise get a legacy code page
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

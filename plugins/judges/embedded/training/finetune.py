@@ -9,7 +9,7 @@ from torch.nn import functional
 
 MIDDLE_LAYER = 4  # its mean keeps the tone of a prompt, which the last layer gives up for the topic
 FROZEN_LAYERS = 2
-EPOCHS = 3
+EPOCHS = 2
 BATCH = 32
 ENCODER_RATE, HEAD_RATE = 1.2e-4, 3e-3
 PIECE_DROPOUT = 0.1

@@ -15,7 +15,7 @@ from afteraction_embedded.head import Label
 
 _LEANINGS = np.linspace(0, 0.8, 9)
 _ALWAYS_SURE = 0.9  # an easy classifier answers more than its `coverage`
-_SURE_ENOUGH = 0.55  # for a classifier that says what to answer when unsure
+_SURE_ENOUGH = 0.5  # for a classifier that says what to answer when unsure: any other must be likelier than not
 
 
 @attrs.frozen
@@ -40,7 +40,9 @@ def calibrate(
     factors, shifts = regression.calibrate(scores, truth, [own for _, own in columns(labels)])
     scores = scores * factors + shifts
     probabilities = decide(labels, scores).probabilities
-    leaned = tuple(_lean(label, probabilities[label.name]) for label in labels)
+    # Leaning would overrule a classifier's own rule for doubt, or give labels at odds with its estimates.
+    upright = classifier.when_unsure or classifier.estimates
+    leaned = tuple(label if upright else _lean(label, probabilities[label.name]) for label in labels)
     if classifier.when_unsure:
         least = _SURE_ENOUGH
     elif coverage == 1:
@@ -74,13 +76,15 @@ def measure_agreement(
     truth: Matrix,
     coverage: float,
     folds: NDArray[np.intp],
+    signalled: Matrix,
 ) -> tuple[Agreement, ...]:
     """Each fold is answered as the other folds' calibration would have it."""
     answered: dict[str, list[tuple[int, int]]] = {label.name: [] for label in labels}
     for fold in np.unique(folds):
         tested = folds == fold
         calibration = calibrate(classifier, labels, scores[~tested], truth[~tested], coverage)
-        decisions = decide(calibration.labels, scores[tested] * calibration.factors + calibration.shifts)
+        calibrated = scores[tested] * calibration.factors + calibration.shifts
+        decisions = decide(calibration.labels, calibrated + signalled[tested])
         sure = decisions.sureness >= calibration.least_sureness
         for label, own in columns(labels):
             choices, counted = decisions.choices[label.name], truth[tested, own].any(axis=1)

@@ -9,12 +9,13 @@ from afteraction import Evidence
 from numpy.typing import NDArray
 
 from afteraction_embedded.encoder import Encoder
-from afteraction_embedded.head import Feature
+from afteraction_embedded.head import Feature, Label, Signals
 from afteraction_embedded.pieces import WIDTH, Vector
 
 BUCKETS = 2048
 _MOST_TEXTS = 32  # of a list, from its end
 _MOST_PIECES = 256  # of a text, for its gist
+_RAREST_PIECES = 48  # of a text, for its echo
 
 Value = str | float | Sequence[str]
 Ids = NDArray[np.int64]
@@ -26,8 +27,8 @@ def _texts(value: Value) -> list[str]:
     return [text for text in ([value] if isinstance(value, str) else value[-_MOST_TEXTS:]) if text]
 
 
-def number(value: Value) -> float:
-    return float(value) if isinstance(value, int | float) and math.isfinite(value) else 0.0
+def _amount(value: Value) -> float:
+    return max(-1e30, min(value, 1e30)) if isinstance(value, int | float) and value == value else 0
 
 
 def _unit(vector: Vector) -> Vector:
@@ -74,7 +75,7 @@ def _size(encoder: Encoder, value: Value) -> list[float]:
 
 
 def _number(encoder: Encoder, value: Value) -> list[float]:
-    amount = number(value)
+    amount = _amount(value)
     return [amount != 0, math.copysign(math.log1p(abs(amount)), amount)]
 
 
@@ -93,10 +94,21 @@ def _likeness(encoder: Encoder, value: Value, others: Value) -> list[float]:
     return _summary([float(own @ _unit(encoder.meaning(text)[:WIDTH])) for text in _texts(others)])
 
 
-def _kinship(encoder: Encoder, value: Value, others: Value) -> list[float]:
-    """The same by gist, which costs little."""
-    own = _gist(encoder, value)
-    return _summary([float(own @ _gist(encoder, text)) for text in _texts(others)])
+def _echo(encoder: Encoder, value: Value, others: Value) -> list[float]:
+    """Like overlap, but a piece also counts for as much as it resembles one in the other text."""
+    ids = np.unique(_all_pieces(encoder, value))[-_RAREST_PIECES:]
+    own, rarity = _directions(encoder, ids), _rarity(ids)
+    nearest = (
+        (own @ _directions(encoder, np.unique(encoder.split(text))[-_RAREST_PIECES:]).T).max(axis=1, initial=0)
+        for text in _texts(others)
+    )
+    return _summary([float(rarity @ each / (rarity.sum() + 20)) for each in nearest])
+
+
+def _directions(encoder: Encoder, ids: Ids) -> Vector:
+    vectors = encoder.pieces.vectors(ids)
+    directions: Vector = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return directions
 
 
 VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
@@ -107,7 +119,7 @@ VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
     "number": _number,
     "overlap": _overlap,
     "likeness": _likeness,
-    "kinship": _kinship,
+    "echo": _echo,
 }
 
 
@@ -115,6 +127,15 @@ def measure(encoder: Encoder, feature: Feature, evidence: Evidence) -> Vector:
     """A field that is absent counts as empty."""
     values = (evidence.get(field, "") for field in feature.fields)
     return np.asarray(VIEWS[feature.view](encoder, *values), np.float32)
+
+
+def signalled(signals: Signals, labels: Sequence[Label], evidence: Evidence) -> list[float]:
+    """What the evidence's numbers add to the score of each value of each label."""
+    return [
+        sum(_amount(evidence.get(field, 0)) * adds.get(value, 0) for field, adds in signals.get(label.name, {}).items())
+        for label in labels
+        for value in label.values
+    ]
 
 
 def usual_features(all_evidence: Iterable[Evidence]) -> list[Feature]:

@@ -12,18 +12,15 @@ from numpy.typing import NDArray
 from afteraction_embedded import regression
 from afteraction_embedded.calibration import calibrate, measure_agreement
 from afteraction_embedded.deciding import Matrix, columns
-from afteraction_embedded.encoder import shipped_encoder
-from afteraction_embedded.features import measure, usual_features
+from afteraction_embedded.features import signalled, usual_features
 from afteraction_embedded.folders import encoder_id
-from afteraction_embedded.head import Feature, Head, Label
+from afteraction_embedded.head import Feature, Head, Label, Signals
+from afteraction_embedded.inputs import read_inputs, relevance
 
 FEWEST_EXAMPLES = 20
-MOST_NUMBERS = 500_000_000  # examples times the numbers that describe one: 2 GB
 COVERAGE = 0.8
 PENALTIES = (1.0, 0.2, 0.04)
 _FOLDS = 5
-_WIDE = 16  # a feature with more numbers than this is a vector, scaled as a whole
-_SCALAR_WEIGHT = 0.3
 
 
 @attrs.frozen
@@ -42,16 +39,20 @@ def fit_head(
     penalties: Sequence[float] = PENALTIES,
     background: Sequence[Example] = (),
     background_weight: float = 0.2,
+    signals: Signals | None = None,
 ) -> Head:
     """Fit, calibrate and cross-validate. The same examples give the same head.
 
     `coverage` is the share of questions to answer. By default it is `COVERAGE`, or all of them for a classifier with
     `estimates`, which a decline would lose. `background` examples are learnt from, but never tested on.
+    `signals` that the judge will add to the head's scores count in its agreement, and change nothing else.
     """
+    examples = [each for each in examples if each.labels]
     everything = [*examples, *background]
     if coverage is None:
         coverage = 1 if classifier.estimates else COVERAGE
     _check(classifier, examples, everything, coverage)
+    weigh_features = features is None
     features = usual_features(each.evidence for each in everything) if features is None else features
     if not features:
         raise AfteractionError(f"cannot train {classifier.name}: every example has the same evidence")
@@ -63,16 +64,24 @@ def fit_head(
     )
     truth = targets[: len(examples)].copy()
     targets[len(examples) :] *= background_weight
-    inputs, centre, scale = _inputs(features, everything)
-    reduced, way_back = _reduce(inputs)
+    inputs = read_inputs(features, [each.evidence for each in everything])
+
+    def fit(targets: Matrix, penalties: Sequence[float]) -> list[Matrix]:
+        emphasis = relevance(inputs, targets) if weigh_features else np.ones(inputs.scale.shape, np.float32)
+        return regression.fit(inputs.values, emphasis, targets, groups, penalties)
 
     folds = _folds(examples)
-    trials = {penalty: _held_out_scores(reduced, targets, groups, folds, penalty) for penalty in penalties}
-    penalty = min(trials, key=lambda each: _calibrated_loss(trials[each], truth, groups))
-    calibration = calibrate(classifier, labels, trials[penalty], truth, coverage)
+    trials = np.zeros((len(penalties), *truth.shape))
+    for fold in np.unique(folds):
+        tested, others = np.flatnonzero(folds == fold), targets.copy()
+        others[tested] = 0
+        trials[:, tested] = [regression.score(inputs.values[tested], weights) for weights in fit(others, penalties)]
+    best = min(range(len(penalties)), key=lambda place: _calibrated_loss(trials[place], truth, groups))
+    calibration = calibrate(classifier, labels, trials[best], truth, coverage)
+    offsets = np.array([signalled(signals or {}, labels, each.evidence) for each in examples])
 
-    fitted = regression.fit(reduced, targets, groups, penalty) * calibration.factors
-    slopes = (fitted[:-1] if way_back is None else inputs.T @ (way_back @ fitted[:-1])) * scale[:, None]
+    weights = fit(targets, [penalties[best]])[0] * calibration.factors
+    slopes = weights[:-1] * inputs.scale[:, None]
     return Head(
         classifier=classifier.name,
         classifier_version=classifier.version,
@@ -80,8 +89,8 @@ def fit_head(
         features=tuple(features),
         labels=calibration.labels,
         least_sureness=calibration.least_sureness,
-        agreement=measure_agreement(classifier, labels, trials[penalty], truth, coverage, folds),
-        weights=np.vstack([slopes, fitted[-1] + calibration.shifts - centre @ slopes]).astype("<f4").tobytes(),
+        agreement=measure_agreement(classifier, labels, trials[best], truth, coverage, folds, offsets),
+        weights=np.vstack([slopes, weights[-1] + calibration.shifts - inputs.centre @ slopes]).astype("<f4").tobytes(),
     )
 
 
@@ -133,40 +142,6 @@ def _parents(fine: Label, coarse: Label, examples: Sequence[Example]) -> tuple[i
     return ()
 
 
-def _inputs(features: Sequence[Feature], examples: Sequence[Example]) -> tuple[Matrix, Matrix, Matrix]:
-    """The examples' features, centred and scaled so that each feature counts as its weight says, and how."""
-    encoder = shipped_encoder()
-    widths = [len(measure(encoder, feature, {})) for feature in features]
-    if len(examples) * sum(widths) > MOST_NUMBERS:
-        raise AfteractionError(f"too many examples to train on; use at most {MOST_NUMBERS // sum(widths):,}")
-    inputs = np.empty((len(examples), sum(widths)), np.float32)
-    for row, example in zip(inputs, examples, strict=True):
-        np.concatenate([measure(encoder, feature, example.evidence) for feature in features], out=row)
-    centre = inputs.mean(axis=0, dtype=float)
-    inputs -= centre
-    variances = np.split(np.einsum("ij,ij->j", inputs, inputs) / len(inputs), np.cumsum(widths)[:-1])
-    scales = []
-    for feature, variance in zip(features, variances, strict=True):
-        if len(variance) > _WIDE:
-            # Damps the encoder's few loud dimensions without making much of rare words.
-            spread = variance + variance.mean() + 1e-12
-            scales.append(feature.weight / np.sqrt(spread * max(1.0, (variance / spread).sum())))
-        else:
-            scales.append(feature.weight * _SCALAR_WEIGHT / np.sqrt(variance + 1e-4))
-    scale = np.concatenate(scales) * (np.concatenate(variances) > 1e-10)
-    inputs *= scale
-    return inputs, centre, scale
-
-
-def _reduce(inputs: Matrix) -> tuple[Matrix, Matrix | None]:
-    """With far fewer examples than numbers, the same fit takes one number an example. Also gives the way back."""
-    if 3 * len(inputs) > inputs.shape[1]:
-        return inputs, None
-    spreads, directions = np.linalg.eigh(inputs @ inputs.T)
-    kept = spreads > 1e-5 * spreads[-1]
-    return directions[:, kept] * np.sqrt(spreads[kept]), directions[:, kept] / np.sqrt(spreads[kept])
-
-
 def _folds(examples: Sequence[Example]) -> NDArray[np.intp]:
     """Whole groups, the largest first, each into the fold that is smallest so far."""
     groups: list[str | bytes] = [each.group for each in examples]
@@ -177,17 +152,6 @@ def _folds(examples: Sequence[Example]) -> NDArray[np.intp]:
         fold_of[group] = sizes.index(min(sizes))
         sizes[fold_of[group]] += size
     return np.array([fold_of[group] for group in groups])
-
-
-def _held_out_scores(
-    inputs: Matrix, targets: Matrix, groups: Sequence[slice], folds: NDArray[np.intp], penalty: float
-) -> Matrix:
-    scores = np.zeros((len(folds), targets.shape[1]))
-    for fold in np.unique(folds):
-        tested, others = np.flatnonzero(folds == fold), targets.copy()
-        others[tested] = 0
-        scores[tested] = regression.score(inputs[tested], regression.fit(inputs, others, groups, penalty))
-    return scores
 
 
 def _calibrated_loss(scores: Matrix, truth: Matrix, groups: Sequence[slice]) -> float:

@@ -1,19 +1,21 @@
 """A head is what the judge knows of one classifier: a linear model over features, and its file.
 
-The file is a line of JSON and then the weights as little-endian float32. Listing heads needs no numpy.
+The file is a line of JSON, the weights as little-endian float32, and a CRC-32 of both. Reading it needs no numpy.
 """
 
 from __future__ import annotations
 
+import zlib
 from pathlib import Path
+from typing import Literal
 
 import attrs
 from afteraction import AfteractionError, Classifier
 from afteraction.decoding import InvalidJson, WrongShape, decode_json, encode_json
-from afteraction.files import read_bytes, write_atomically
+from afteraction.files import read_bytes, read_json, write_atomically
 from afteraction.judging import Agreement
 
-from afteraction_embedded.folders import HEAD_SUFFIX, own_heads
+from afteraction_embedded.folders import HEAD_SUFFIX, SIGNALS_SUFFIX, own_heads
 
 FORMAT = 1
 # By label, number in the evidence and value: what one unit of the number adds to the value's log-odds.
@@ -59,17 +61,38 @@ class Head:
 def save_head(head: Head, folder: Path | None = None) -> Path:
     """Write the head where the judge looks for it, or in `folder`."""
     path = (folder or own_heads()) / f"{head.classifier}{HEAD_SUFFIX}"
-    write_atomically(path, encode_json(attrs.evolve(head, weights=b"")) + b"\n" + head.weights)
+    content = encode_json(attrs.evolve(head, weights=b"")) + b"\n" + head.weights
+    write_atomically(path, content + _checksum(content))
     return path
 
 
 def load_head(path: Path) -> Head:
     try:
-        description, _, weights = read_bytes(path).partition(b"\n")
+        content = read_bytes(path)
+        description, _, weights = content[:-4].partition(b"\n")
         if decode_json(description, dict).get("format") != FORMAT:
             raise AfteractionError("its format is not one that this release reads")
-        return attrs.evolve(decode_json(description, Head), weights=weights)
+        if content[-4:] == _checksum(content[:-4]):
+            return attrs.evolve(decode_json(description, Head), weights=weights)
     except (InvalidJson, WrongShape):
-        raise AfteractionError(f"{path.name} is damaged; train it again or delete it") from None
+        pass
     except AfteractionError as error:
         raise AfteractionError(f"{path.name}: {error}") from None
+    raise AfteractionError(f"{path.name} is damaged; train it again or delete it")
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4, "little")
+
+
+@attrs.frozen
+class _SignalsFile:
+    format: Literal[1]
+    signals: Signals
+
+
+def load_signals(folder: Path, classifier: str) -> Signals:
+    """Weights for numbers that the training data lacks, such as a failed test. Most heads have none beside them."""
+    path = folder / f"{classifier}{SIGNALS_SUFFIX}"
+    signals: Signals = read_json(path, _SignalsFile).signals if path.exists() else {}
+    return signals

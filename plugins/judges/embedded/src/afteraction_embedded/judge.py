@@ -9,17 +9,10 @@ from pathlib import Path
 import attrs
 from afteraction import AfteractionError, Answer, Decline, Judge, JudgeError, Question
 from afteraction.decoding import encode_json
-from afteraction.files import read_json
 from afteraction.judging import Agreement
 
-from afteraction_embedded.folders import HEAD_SUFFIX, SHIPPED_HEADS, SIGNALS_SUFFIX, encoder_id, own_heads
-from afteraction_embedded.head import Head, Signals, load_head
-
-
-@attrs.frozen
-class _SignalsFile:
-    format: int = attrs.field(validator=attrs.validators.in_([1]))
-    signals: Signals
+from afteraction_embedded.folders import HEAD_SUFFIX, SHIPPED_HEADS, encoder_id, own_heads
+from afteraction_embedded.head import Head, Signals, load_head, load_signals
 
 
 @attrs.frozen
@@ -73,10 +66,9 @@ class EmbeddedJudge(Judge):
 
 
 def _load(path: Path) -> _Loaded | str:
-    signals_path = path.with_suffix(SIGNALS_SUFFIX)
     try:
         head = load_head(path)
-        signals = read_json(signals_path, _SignalsFile).signals if signals_path.exists() else {}
+        signals = load_signals(path.parent, path.stem)
     except AfteractionError as error:
         return str(error)
     if head.encoder != encoder_id():

@@ -52,8 +52,28 @@ def log_loss(scores: Matrix, targets: Matrix, groups: Sequence[slice]) -> tuple[
     return loss, gradient
 
 
-def fit(inputs: Matrix, targets: Matrix, groups: Sequence[slice], penalty: float) -> NDArray[np.float32]:
-    """Weights with a last row of biases."""
+def fit(
+    inputs: Matrix, emphasis: Matrix, targets: Matrix, groups: Sequence[slice], penalties: Sequence[float]
+) -> list[Matrix]:
+    """For each penalty, weights with a last row of biases. The penalty falls less on inputs with more `emphasis`."""
+    learnt_from = targets.any(axis=1)
+    inputs, targets = inputs[learnt_from], targets[learnt_from]
+    inputs *= emphasis
+    reduced, way_back = inputs, None
+    if 3 * len(inputs) < inputs.shape[1]:
+        # With far fewer examples than numbers, the same fit takes one number an example.
+        spreads, directions = np.linalg.eigh(inputs @ inputs.T)
+        kept = spreads > 1e-5 * spreads[-1]
+        reduced, way_back = directions[:, kept] * np.sqrt(spreads[kept]), directions[:, kept] / np.sqrt(spreads[kept])
+    fits = []
+    for penalty in penalties:
+        weights = _fit(reduced, targets, groups, penalty)
+        slopes = weights[:-1] if way_back is None else inputs.T @ (way_back @ weights[:-1])
+        fits.append(np.vstack([slopes * emphasis[:, None], weights[-1]]))
+    return fits
+
+
+def _fit(inputs: Matrix, targets: Matrix, groups: Sequence[slice], penalty: float) -> NDArray[np.float32]:
     penalties = np.full((inputs.shape[1] + 1, 1), penalty, np.float32)
     penalties[-1] = 0.01
 

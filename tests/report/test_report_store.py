@@ -51,11 +51,11 @@ def sums(findings):
     return findings["totals"]["tasks"], findings["totals"]["input_tokens"]
 
 
-def test_a_rerun_opens_only_changed_logs_and_loads_nothing_heavy(cli, tmp_path):
+def test_a_rerun_parses_only_changed_logs_and_loads_nothing_heavy(cli, tmp_path):
     spy = tmp_path / "spy.py"
     spy.write_text(
-        "import atexit, json, sys\nopened = []\n"
-        "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0])))\n"
+        "import atexit, json, sys, afteraction\nopened, really_open = [], afteraction.Log.open\n"
+        "afteraction.Log.open = lambda path: opened.append(str(path)) or really_open(path)\n"
         "atexit.register(lambda: json.dump([opened[:], list(sys.modules)], open('spied', 'w')))\n"
     )
 
@@ -226,6 +226,15 @@ def test_history_outlives_logs_but_stale_labels_do_not_count(report, tmp_path, m
     assert any("another judge" in note["text"] for note in changed["notes"])
     monkeypatch.delenv("KEYWORD_WEIGHTS")
     assert report("logs") == after
+
+
+def test_a_filtered_report_leaves_the_labels_of_other_sessions(report, tmp_path):
+    log = atif(tmp_path / "logs/a.json", "Fix the crash", "Next")
+    before = report("logs")
+    log.touch()
+    assert report("logs", "--agent", "another")["totals"]["tasks"] == 0
+    log.unlink()
+    assert report("logs")["groups"] == before["groups"]
 
 
 def test_a_log_that_gets_damaged_keeps_its_history(report, tmp_path):

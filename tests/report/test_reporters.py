@@ -135,7 +135,7 @@ def open_page(browser, tmp_path):
         page.on("pageerror", lambda error: problems.append(error))
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("request", lambda request: request.url == file.as_uri() or problems.append(request.url))
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.goto(file.as_uri())
         return page
 
@@ -172,9 +172,9 @@ def test_the_table_sorts_filters_and_points_back_to_the_log(open_page):
     page.click("[data-step='1']")
     assert f"26–50 of {len(expected)}." in page.inner_text("[role=status]")
     assert (set(cells(4)), set(cells(6))) == ({"project-1"}, {"Failed"})
-    page.fill("[name=search]", "S101.json event-2")
+    page.fill("[name=search]", "S101.json event-1")
     page.click("#tasks .task")
-    assert {"s101.json", "s101", "event-2"} <= set(page.locator(".detail dd").all_inner_texts())
+    assert {"s101.json", "s101", "event-1"} <= set(page.locator(".detail dd").all_inner_texts())
 
     page.click("[data-evidence=verified]")
     assert page.locator("section[data-panel]:visible").get_attribute("data-panel") == "verified"
@@ -184,7 +184,8 @@ def test_the_table_sorts_filters_and_points_back_to_the_log(open_page):
 def test_names_stay_text_in_the_page_and_its_charts(open_page, hostile):
     page = open_page(hostile)
     page.click("#tasks .task")
-    page.evaluate("Plotly.Fx.hover('frontier', [{curveNumber: 2, pointNumber: 0}])")
+    position = [group["name"] for group in hostile["groups"]].index(HOSTILE[0])
+    page.evaluate("n => Plotly.Fx.hover('frontier', [{curveNumber: 2, pointNumber: n}])", position)
     assert "</script><img" in page.text_content("#frontier .hovertext")
     assert page.locator("main img, main svg a, [data-panel] th b, #tasks b").count() == 0
     assert page.evaluate("window.hacked") is None

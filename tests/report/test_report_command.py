@@ -48,7 +48,7 @@ def test_with_nothing_found_it_says_where_it_looked_and_the_example_works(cli, h
 
 def test_tasks_outcomes_frustration_and_coverage(report, tmp_path):
     turns = [
-        "Fix the crash",
+        ("Fix the crash", "I gave up."),
         ("Still broken!!", "I gave up."),
         "Next, add a test",
         "Next, an unsure one",

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 import attrs
-from afteraction import Row, Session
+from afteraction import Decline, Row, Session
 from afteraction.session import MAIN_ROLE, Event, ModelCall, Prompt, Reply, Stop, ToolCall, Trial
 from afteraction.units import split_turns
 
@@ -45,6 +45,8 @@ def summarise(session: Session, rows: Sequence[Row] = (), openers: Sequence[int]
         _assign_labels(rows, tasks, task_of_turn)
         for task in tasks:
             task.started = task.started or session.started
+        if session.trial:  # its later prompts come from a harness, which has no mood
+            tasks[0].reactions = tasks[0].annoyed = 0
         if session.trial and session.started and session.ended:
             tasks[0].seconds = max(0, session.ended - session.started)
     return SessionRecord(
@@ -153,7 +155,8 @@ def _coverage(rows: Sequence[Row]) -> dict[str, Coverage]:
     coverage: dict[str, Coverage] = {}
     for row in rows:
         counts = coverage.setdefault(row.classifier, Coverage(row.classifier_version))
-        setattr(counts, row.status, getattr(counts, row.status) + 1)
+        status = "not_applicable" if row.error_kind == Decline().reason else row.status
+        setattr(counts, status, getattr(counts, status) + 1)
         if row.model and row.model not in counts.models:
             counts.models.append(row.model)
     return coverage

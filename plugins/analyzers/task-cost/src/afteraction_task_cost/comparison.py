@@ -28,7 +28,7 @@ def mark_frontier(groups: Sequence[Group]) -> None:
                 stratum["on_frontier"], best = True, point
 
 
-def compare(groups: Sequence[Group]) -> list[Figures]:
+def compare(groups: Sequence[Group], *, weak_judge: bool = False) -> list[Figures]:
     """One comparison for each kind of evidence that more than one group has."""
     comparisons = []
     for evidence in ("verified", "judged"):
@@ -40,7 +40,7 @@ def compare(groups: Sequence[Group]) -> list[Figures]:
         if len(having) < 2:
             continue
         rivals = [each for each in having if each[0]["success"][evidence]["rate"]["clusters"] >= MIN_CLUSTERS]
-        pairs = _pairs(rivals)
+        pairs = [] if weak_judge and evidence == "judged" else _pairs(rivals)
         paired = bool(pairs) and len(pairs) == len(rivals) * (len(rivals) - 1) // 2
         # Pairing compares like with like. Without it, a benchmark's own tasks are part of the mix.
         work = {} if paired else {field: _mix_differs(rivals, field) for field in ("kind", "demand", "benchmark_task")}
@@ -56,6 +56,8 @@ def compare(groups: Sequence[Group]) -> list[Figures]:
             leader = _paired_leader(pairs, measure, len(rivals)) if paired else _leader(rivals, evidence, measure)
             if len(rivals) < 2:
                 verdict = "too_few"
+            elif weak_judge and evidence == "judged":
+                verdict = "weak_judge"
             elif any(work.values()):
                 verdict = "different_work"
             else:

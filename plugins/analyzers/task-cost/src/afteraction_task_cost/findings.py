@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from afteraction_task_cost import wording
+from afteraction_task_cost.attribution import OUTCOME
 from afteraction_task_cost.comparison import compare, mark_frontier
 from afteraction_task_cost.groups import Figures, figures, group, usage
 from afteraction_task_cost.prices import Rates
@@ -15,7 +16,8 @@ from afteraction_task_cost.tasks import Pricer, Selection, Task, tasks_of
 
 SCHEMA_VERSION = 1
 DEFAULT_GROUPING = ("agent", "model")
-_STATUSES = ("success", "declined", "failed", "abandoned")
+MIN_KAPPA = 0.4  # the usual lower end of moderate agreement
+_STATUSES = ("success", "declined", "failed", "abandoned", "not_applicable")
 
 
 def analyze(
@@ -44,6 +46,8 @@ def analyze(
     mark_frontier(groups)
     dates = [task.started[:10] for task in tasks if task.started]
     estimated = [record for record, session in zip(kept, sessions, strict=True) if session["estimated_usd"] is not None]
+    measured = [each for each in judge["agreement"] if each["classifier"] == OUTCOME] if judge else []
+    weak_judge = any(each["label"] == "outcome" and each["kappa"] < MIN_KAPPA for each in measured)
     findings: Figures = {
         "schema_version": SCHEMA_VERSION,
         "synthetic": synthetic,
@@ -59,10 +63,10 @@ def analyze(
         "by": list(by),
         "filters": _filters(selection),
         "groups": [each for each, _ in groups],
-        "comparisons": compare(groups),
+        "comparisons": compare(groups, weak_judge=weak_judge),
         "kinds": [each for each, _ in group(tasks, ["kind"])],
         "weeks": [each for each, _ in group(tasks, ["week"]) if each["key"]["week"]],
-        "judge": judge and {**judge, "models": _judge_models(kept)},
+        "judge": judge and {**judge, "models": _judge_models(kept), "weak_on_outcomes": weak_judge},
         "coverage": {name: _coverage(kept, name) for name in classifiers},
         "pricing": {
             "price_lists": sorted({record.price_list for record in estimated}),

@@ -1,5 +1,6 @@
 """The figures of a set of tasks. Verified, judged and claimed outcomes are never added together."""
 
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -18,6 +19,11 @@ DIMENSIONS = {
     "job": ("job",),
     "week": ("week",),
 }
+_SUMMED = (
+    *("usd", "recorded_usd", "estimated_usd", "subagent_usd", "aiu"),
+    *("input_tokens", "cached_tokens", "output_tokens", "model_calls", "tool_calls", "seconds"),
+)
+_summed_fields = operator.attrgetter(*_SUMMED)
 Figures = dict[str, Any]
 Group = tuple[Figures, list[Task]]
 
@@ -58,11 +64,10 @@ def _name(key: dict[str, str | None]) -> str:
 
 def usage(tasks: Sequence[Task]) -> Figures:
     """Sums. None where no task has the figure."""
-    names = ("usd", "recorded_usd", "estimated_usd", "subagent_usd", "input_tokens", "cached_tokens", "output_tokens")
-    names_too = ("aiu", "model_calls", "tool_calls", "seconds")
+    columns = zip(*map(_summed_fields, tasks), strict=True) if tasks else [()] * len(_SUMMED)
     return {
         "tasks": len(tasks),
-        **{name: known_sum([getattr(task, name) for task in tasks]) for name in (*names, *names_too)},
+        **dict(zip(_SUMMED, map(known_sum, columns), strict=True)),
         "lower_bound": any(task.lower_bound or not task.fully_priced for task in tasks),
     }
 
@@ -77,7 +82,7 @@ def figures(tasks: Sequence[Task]) -> Figures:
         **usage(tasks),
         "success": {evidence: _success(strata[evidence]) for evidence in EVIDENCE if strata[evidence]},
         "no_verdict": {"tasks": len(unjudged), "usd": known_sum([task.usd for task in unjudged])},
-        "frustration": _rate(sums((task, task.frustrated, 1) for task in tasks if task.frustrated is not None)),
+        "frustration": _frustration(tasks),
         "mix": {name: dict(mix(tasks, name).most_common()) for name in ("kind", "demand")},
     }
 
@@ -112,6 +117,10 @@ def _rate(clusters: dict[str, tuple[float, float]]) -> Figures | None:
     return {"value": count / n, "low": low, "high": high, "count": count, "n": n, "clusters": len(clusters)}
 
 
+def _frustration(tasks: Sequence[Task]) -> Figures | None:
+    return _rate(sums((task, task.frustrated, 1) for task in tasks if task.frustrated is not None))
+
+
 def _success(tasks: Sequence[Task]) -> Figures:
     outcomes = Counter([task.outcome for task in tasks])
     priced = [task for task in tasks if task.fully_priced]
@@ -122,6 +131,7 @@ def _success(tasks: Sequence[Task]) -> Figures:
         "tasks": len(tasks),
         "outcomes": {outcome: outcomes[outcome] for outcome in OUTCOMES},
         "rate": _rate(successes(tasks)),
+        "frustration": _frustration(tasks),
         "usd_per_task": usd / len(priced) if priced else None,
         "usd_per_success": {
             "value": usd / count if count else None,

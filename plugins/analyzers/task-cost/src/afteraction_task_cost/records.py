@@ -48,6 +48,7 @@ class Coverage(Struct, omit_defaults=True, gc=False):
     declined: int = 0
     failed: int = 0
     abandoned: int = 0
+    not_applicable: int = 0  # declined because there was nothing to classify
 
 
 class SessionRecord(Struct, omit_defaults=True, gc=False):

@@ -121,7 +121,7 @@ class Pricer:
     def estimate(self, spend: Spend) -> float | None:
         if spend.recorded_usd is not None or not spend.measured:
             return None
-        model = spend.model or "unknown"
+        model = spend.model or "(unnamed)"
         patterns = [pattern for pattern in self._own if _is_like(model, pattern)]
         if patterns and spend.input_tokens is not None:
             self.overridden.add(model)

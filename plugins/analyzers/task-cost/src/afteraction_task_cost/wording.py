@@ -13,7 +13,7 @@ EVIDENCE_MEANS = {
     "claimed": "on the agent's word alone",
 }
 _MEASURES = {"rate": "succeeds most often", "usd_per_success": "is cheapest for a success"}
-_MIXES = {"kind": "kinds of work", "demand": "sizes of request", "benchmark_task": "benchmark tasks"}
+_MIXES = {"benchmark_task": "benchmark tasks", "kind": "kinds of work", "demand": "sizes of request"}
 
 
 def count(number: int, noun: str) -> str:
@@ -35,8 +35,8 @@ def money(usd: float | None) -> str:
 
 def tokens(number: int | None) -> str:
     for size, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if number and number >= 10 * size:
-            return f"{number / size:,.0f}{unit}"
+        if number and number >= size:
+            return f"{number / size:,.{int(number < 10 * size)}f}{unit}"
     return UNKNOWN if number is None else f"{number:,}"
 
 
@@ -80,10 +80,21 @@ def scope(findings: Figures) -> str:
     )
 
 
+def is_rough(findings: Figures, evidence: str) -> bool:
+    """Whether these outcomes come from a judge that is known to get many of them wrong."""
+    return evidence != "verified" and bool(findings["judge"] and findings["judge"]["weak_on_outcomes"])
+
+
 def work(findings: Figures) -> list[str]:
     """The kinds of work with their shares of all tasks, largest first."""
     kinds = sorted(findings["kinds"], key=lambda kind: kind["key"]["kind"] is None)
     return [f"{kind['name']} {percent(kind['tasks'] / findings['totals']['tasks'])}" for kind in kinds]
+
+
+def spending(findings: Figures) -> list[str]:
+    """The groups that have a cost, dearest first."""
+    priced = [group for group in findings["groups"] if group["usd"] is not None]
+    return [f"{group['name']} {spent(group)}" for group in sorted(priced, key=lambda group: -group["usd"])]
 
 
 def verdict(comparison: Figures) -> str:
@@ -91,9 +102,11 @@ def verdict(comparison: Figures) -> str:
     found = comparison["rate"]["verdict"]
     if found == "too_few":
         return "No winner: fewer than two groups have five sessions."
+    differing = next((words for field, words in _MIXES.items() if comparison["mix_differs"].get(field)), "")
+    if found == "weak_judge":
+        return f"No winner: the judge is too unreliable{differing and f', and the groups had different {differing}'}."
     if found == "different_work":
-        differing = [_MIXES[field] for field, differs in comparison["mix_differs"].items() if differs]
-        return f"No winner: the groups had different {' and '.join(differing)}."
+        return f"No winner: the groups had different {differing}."
     if comparison["paired"]:
         basis = "paired by task"
     else:
@@ -162,14 +175,17 @@ def _judge_notes(findings: Figures) -> Iterator[str]:
             "turn_splitting.boundary": "task splits",
         }
         kappas = [f"{word} {measured[label]['kappa']:.2f}" for label, word in shown.items() if label in measured]
-        trust = f"agreement with reference labels (κ, 1 is perfect): {', '.join(kappas)}"
-        yield f"{name}; {trust if kappas else 'its agreement with reference labels is not measured'}."
+        rough = any(is_rough(findings, evidence) for evidence in findings["totals"]["success"])
+        trust = f"(κ, where 0 is chance): {', '.join(kappas)}" if kappas else "is not measured"
+        yield f"{name}{', whose outcomes are rough' if rough else ''}. Agreement with reference labels {trust}."
+        if rough:
+            yield "The intervals leave out its errors; --judge picks another."
     if "task_outcome" not in coverage:
         yield "Without the classifier task_outcome, only rewards and gates give outcomes."
     rows = {status: sum(each[status] for each in coverage.values()) for status in ("declined", "failed", "abandoned")}
     if gaps := [f"{number:,} {status}" for status, number in rows.items() if number]:
         whole = sum(rows.values()) + sum(each["success"] for each in coverage.values())
-        yield f"Of {count(whole, 'row')}, {', '.join(gaps)}."
+        yield f"Of {count(whole, 'question')}, {', '.join(gaps)}."
 
 
 def _log_notes(findings: Figures, sessions: Sequence[Figures]) -> Iterator[str]:

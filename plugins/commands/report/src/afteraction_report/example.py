@@ -17,9 +17,9 @@ class Setup(NamedTuple):
 
 
 _SETUPS = (
-    Setup("heron", "heron-large", 0.88, 0.42),
-    Setup("heron", "heron-mini", 0.66, 0.06),
-    Setup("kestrel", "kestrel-2", 0.55, 0.2),
+    Setup("heron", "oak-large", 0.85, 0.42),
+    Setup("heron", "oak-mini", 0.66, 0.06),
+    Setup("kestrel", "elm-2", 0.55, 0.2),
 )
 _PROJECTS = ("storefront", "billing-api", "mobile-app")
 _THINGS = ("invoice export", "password reset", "order search", "coupon check", "address form", "refund flow")
@@ -50,7 +50,7 @@ def write_example(folder: Path) -> Path:
         request, difficulty = dice.choice(_REQUESTS[:5]), dice.random()
         words = request[0].format(dice.choice(_THINGS))
         for setup in _SETUPS:
-            passed = 0.7 * difficulty + 0.3 * dice.random() < setup.skill - 0.1
+            passed = 0.7 * difficulty + 0.3 * dice.random() < setup.skill - 0.15
             talk = Conversation().user(words)
             _work(talk, request[1], passed=passed, checked=True)
             trial = folder / "benchmark" / f"task-{number:02}__{setup.model}"

@@ -152,7 +152,7 @@ class Inventory:
         times = [event.time for event in session.events if event.time] + ([session.started] if session.started else [])
         entry = Entry(
             stamp,
-            owned=array("Q", held - copied).tobytes(),
+            owned=array("Q", sorted(held - copied)).tobytes(),
             copied=array("Q", copied).tobytes(),
             signature=signature,
             first=min(times, default=None),
@@ -162,6 +162,9 @@ class Inventory:
         if self._selection != Selection():  # nobody should pay to classify what a filter leaves out
             entry.record = summarise(session)
             wanted = self._selection.may_keep(entry.record, entry.first, entry.last)
+        if not wanted and before and before.recipe and (before.owned, before.signature) == (entry.owned, signature):
+            # The events are the same, so the labels stay for history. A report that wants the log reads it again.
+            entry.record, entry.recipe = before.record, structs.replace(before.recipe, classifiers="")
         yield Fresh(path, entry, reading, replaces, wanted)
 
     def _recall(self, path: str) -> None:

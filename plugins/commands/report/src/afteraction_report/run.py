@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,16 @@ from afteraction_report.store import FILE_NAME, Entry, Store
 _UNREADABLE_SHOWN = 3
 
 
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Findings are many small objects with no cycles, and looking for cycles would double the time to make them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def run(options: Options, choice: JudgeChoice, budget: Budget, workers: Workers, settings: Settings) -> bool:
     """Whether every file that was named was read, and every row finished."""
     if options.example and options.paths:
@@ -54,6 +64,7 @@ def run(options: Options, choice: JudgeChoice, budget: Budget, workers: Workers,
         if options.example:
             from afteraction_report.example import write_example
 
+            plugins.get("adapter", "atif")  # says so if the example's format is not installed
             stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory())))
             roots = [write_example(Path("example"))]
         kept = None if options.no_store or options.example else home() / FILE_NAME
@@ -64,7 +75,6 @@ def run(options: Options, choice: JudgeChoice, budget: Budget, workers: Workers,
             try:
                 await _check_model(request)
                 classifiers = request.plan()
-                # A dry run's stand-in has the judge's identity, but would give other models.
                 recipe = await recipe_of(judging.request, classifiers, offline=budget.dry_run)
                 inventory = Inventory(
                     archives,
@@ -96,29 +106,24 @@ def run(options: Options, choice: JudgeChoice, budget: Budget, workers: Workers,
     if request.judge and request.judge.remote:
         say(f"Made {count(judging.calls, 'judge call')} and reused {count(gathering.answers_reused, 'answer')}.")
     choices.apply_gates(gates, inventory.records)
-    gc.disable()  # the findings are many small objects and no cycles, and collecting would take a third of the time
-    findings = plugins.analyzer("task-cost").analyze(
-        [record for _, record in sorted(inventory.records.items())],
-        by=by,
-        selection=selection,
-        prices=prices,
-        judge=_describe_judge(request),
-        classifiers=[classifier.name for classifier in request.plan()],
-        skipped=sorted(inventory.skipped, key=lambda each: each["source"]),
-        synthetic=options.example,
-    )
+    with _without_collection():
+        findings = plugins.analyzer("task-cost").analyze(
+            [record for _, record in sorted(inventory.records.items())],
+            by=by,
+            selection=selection,
+            prices=prices,
+            judge=_describe_judge(request),
+            classifiers=[classifier.name for classifier in request.plan()],
+            skipped=sorted(inventory.skipped, key=lambda each: each["source"]),
+            synthetic=options.example,
+        )
     _warn_of_absent_labels(by, findings)
     _refuse_to_overwrite(options, archives, inventory)
     _write(reporter, findings, options.output)
     if judging.stopped:
         say(f"Stopped early: {judging.stopped}")
-    unfinished = sum(
-        record.unfinished
-        for path in {
-            absolute(Path(session["source"])) for session in findings["sessions"] if not session["log_deleted"]
-        }
-        if (record := inventory.records.get(path))
-    )
+    shown = {session["source"] for session in findings["sessions"] if not session["log_deleted"]}
+    unfinished = sum(record.unfinished for record in inventory.records.values() if record.source in shown)
     if unfinished:
         say(f"{count(unfinished, 'row')} unfinished. Run this again to {'go on' if store.writable else 'start over'}.")
     return not (unfinished or judging.stopped or inventory.named_unreadable)

@@ -5,13 +5,14 @@ const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", faile
 
 {
   const MAX_KINDS = 10;
-  const MAX_LABELS = 6;
+  const MAX_LABELS = 8;
+  const WEEK = 7 * 86400e3;
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   // Plotly reads tags and entities in its labels.
   const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   const short = (text, length) => literal(text.length > length ? `${text.slice(0, length - 1)}…` : text);
   const having = (groups, evidence) =>
-    groups.filter((group) => group.success[evidence]).map((group) => ({ name: group.name, ...group.success[evidence] }));
+    groups.filter((group) => group.success[evidence]).map((group) => ({ ...group, ...group.success[evidence] }));
   const hover = (group) => `<b>${short(group.name, 60)}</b><br>${group.text}<br>Cost per success: ${group.cost}`;
   const RATE_AXIS = { tickformat: ".0%", range: [-0.04, 1.08], tickvals: [0, 0.25, 0.5, 0.75, 1] };
 
@@ -60,24 +61,29 @@ const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", faile
     });
   }
 
-  // Labels for the frontier and then the largest groups, leaving out any that would cover another.
+  // Labels for the frontier and then the largest groups. Each takes the first corner that is free, or is left out.
   function labels(groups, place, width) {
-    const placed = [];
+    const HEIGHT = 220, LINE = 13, LETTER = 6;
+    const taken = groups.map((group) => ({ left: place(group.usd_per_task) * width - 4, size: 8, y: group.rate.value * HEIGHT }));
     const ranked = [...groups].sort((a, b) => b.on_frontier - a.on_frontier || b.tasks - a.tasks);
-    for (const group of ranked.slice(0, MAX_LABELS)) {
-      const length = width < 400 ? 22 : 34;
-      const size = 6 * Math.min(group.name.length, length) + 12;
+    return ranked.slice(0, MAX_LABELS).flatMap((group) => {
+      const alone = group.model && groups.every((other) => other === group || other.model !== group.model);
+      const name = alone ? group.model : group.name;
+      const length = Math.min(name.length, width < 400 ? 22 : 40);
       const x = place(group.usd_per_task) * width;
-      const side = x + size > width ? -1 : 1;
-      const left = side < 0 ? x - size : x;
-      const lift = [11, -11].find((lift) => placed.every((other) =>
-        Math.abs(other.y - (group.rate.value * 220 + lift)) > 13 || other.left > left + size || left > other.left + other.size));
-      if (lift) placed.push({ group, length, side, lift, left, size, y: group.rate.value * 220 + lift });
-    }
-    return placed.map(({ group, length, side, lift }) => ({
-      x: Math.log10(group.usd_per_task), y: group.rate.value, text: short(group.name, length), showarrow: false,
-      xanchor: side < 0 ? "right" : "left", xshift: 6 * side, yshift: lift, font: { size: 11, color: colour("ink") },
-    }));
+      const size = LETTER * length;
+      const corners = group.on_frontier ? [[-1, 1], [1, -1], [1, 1], [-1, -1]] : [[1, -1], [-1, -1], [1, 1], [-1, 1]];
+      const box = corners
+        .map(([side, lift]) => ({ side, lift, size, left: side < 0 ? x - size - 6 : x + 6, y: group.rate.value * HEIGHT + lift * 11 }))
+        .find(({ left, y }) => left > 0 && left + size < width && y > 0 && taken.every((other) =>
+          Math.abs(other.y - y) > LINE || other.left > left + size || left > other.left + other.size));
+      if (!box) return [];
+      taken.push(box);
+      return {
+        x: Math.log10(group.usd_per_task), y: group.rate.value, text: short(name, length), showarrow: false,
+        xanchor: box.side < 0 ? "right" : "left", xshift: 6 * box.side, yshift: 11 * box.lift, font: { size: 11, color: colour("ink") },
+      };
+    });
   }
 
   function drawFrontier(evidence) {
@@ -92,7 +98,7 @@ const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", faile
     const ticks = [-6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4].flatMap((power) => steps.map((step) => Number(`${step}e${power}`)));
     const place = (usd) => (Math.log10(usd) - range[0]) / (range[1] - range[0]);
     draw("frontier", [
-      { ...points(frontier), mode: "lines", line: { color: colour("accent"), width: 1.5, dash: "dot", shape: "hv" }, hoverinfo: "skip" },
+      { ...points(frontier), mode: "lines", line: { color: colour("accent"), width: 1.5, dash: "dot" }, hoverinfo: "skip" },
       marks(groups.filter((group) => !sure.includes(group)), { size: 8, symbol: "circle-open", color: colour("abandoned") }),
       {
         ...marks(sure, { size: 12, color: sure.map((group) => colour(group.on_frontier ? "accent" : "abandoned")) }),
@@ -112,7 +118,7 @@ const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", faile
     const weeks = having(report.weeks, evidence).filter((week) => week[measure].value !== null);
     const estimates = weeks.map((week) => week[measure]);
     const days = weeks.map((week) => Date.parse(week.name));
-    const margin = 4 * 86400e3;
+    const margin = WEEK / 2;
     // One wide interval must not flatten the line.
     const top = 2.5 * Math.max(...estimates.map((each) => each.value));
     const range = [0, 1.05 * Math.min(top, Math.max(...estimates.map((each) => each.high ?? each.value))) || 1];
@@ -123,7 +129,7 @@ const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", faile
     }], whenEmpty, {
       xaxis: {
         type: "date", showgrid: false, range: [days[0] - margin, days.at(-1) + margin].map((day) => new Date(day || 0).toISOString()),
-        ...(days.at(-1) - days[0] < 35 * 86400e3 && { tickvals: weeks.map((week) => week.name), tickformat: "%b %-d" }),
+        tick0: weeks[0]?.name, dtick: WEEK * Math.ceil(((days.at(-1) - days[0]) / WEEK + 1) / 4) || WEEK,
       },
       yaxis: { range, ...yaxis },
     });
@@ -140,9 +146,9 @@ const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", faile
 
   const buttons = [...document.querySelectorAll("[data-evidence]")];
   if (buttons.length) {
-    // The page opens on the evidence that most tasks have, and on claims only if there is nothing better.
-    const weight = ({ dataset }) => (dataset.evidence === "claimed" ? 0 : Number(dataset.tasks));
-    let chosen = buttons.reduce((best, button) => (weight(button) > weight(best) ? button : best)).dataset.evidence;
+    // The page opens on the strongest evidence that a fair share of the tasks have.
+    const size = (button) => Number(button.dataset.tasks);
+    let chosen = buttons.find((button) => size(button) >= Math.max(...buttons.map(size)) / 4).dataset.evidence;
     for (const button of buttons) button.addEventListener("click", () => show((chosen = button.dataset.evidence)));
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => show(chosen));
     show(chosen);

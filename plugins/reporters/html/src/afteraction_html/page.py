@@ -58,4 +58,5 @@ def _point(group: Figures) -> Figures:
         }
         for evidence, each in group["success"].items()
     }
-    return {"name": printable(group["name"]), "tasks": group["tasks"], "usd": group["usd"], "success": strata}
+    model = group["key"].get("model")
+    return {"name": printable(group["name"]), "model": model and printable(model.rpartition("/")[2]), "success": strata}

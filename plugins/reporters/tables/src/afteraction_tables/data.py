@@ -54,7 +54,7 @@ def render_parquet(findings: Findings) -> bytes:
         import pyarrow  # type: ignore[import-untyped,unused-ignore]
         import pyarrow.parquet  # type: ignore[import-untyped,unused-ignore]
     except ImportError:
-        raise AfteractionError("Parquet needs pyarrow: install afteraction-tables[parquet]") from None
+        raise AfteractionError("Parquet needs pyarrow: install it, or the extra afteraction[parquet]") from None
 
     types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.bool_()}
     try:

@@ -1,5 +1,7 @@
 """The summary. It shows as many groups as the screen has room for, and says how many it left out."""
 
+import bisect
+import functools
 import io
 import itertools
 import os
@@ -27,22 +29,21 @@ _OUTCOMES = {
     "abandoned": ("·", "dim"),
 }
 _BAR_WIDTH = 10
-_WIDE = 104  # from here on there is room for the outcome bars and for frustration
+_WIDE = 112  # from here on there is room for the outcome bars and for frustration
 _LABEL_WIDTH = 7
+# Groups of each kind of evidence and notes of each topic, longest first. Groups give way first, and then lesser notes.
+_LAYOUTS = (*((groups, 9) for groups in (20, 14, 10, 8, 6, 5, 4, 3)), (3, 2), (3, 1), (2, 1), (1, 1), (0, 1))
 Cells = list[Text]
 
 
 def render(findings: Findings) -> str:
-    width, height = shutil.get_terminal_size((80, 32))
+    width, height = shutil.get_terminal_size((80, 36))
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     page = io.StringIO()
     console = Console(file=page, width=min(max(width, 60), 130), color_system="standard" if colour else None)
-    # Groups give way first, down to two of each kind of evidence, and then the lesser notes.
-    for groups, notes in [*((count, 9) for count in range(min(height, 20), 1, -1)), (2, 2), (2, 1), (1, 1), (0, 1)]:
-        lines = list(_lines(findings, console, groups, notes))
-        if len(lines) < height:
-            break
-    for line in lines:
+    lines_of = functools.cache(lambda layout: list(_lines(findings, console, *layout)))
+    fitting = bisect.bisect(_LAYOUTS, False, hi=len(_LAYOUTS) - 1, key=lambda layout: len(lines_of(layout)) < height)
+    for line in lines_of(_LAYOUTS[fitting]):
         line.rstrip()
         console.print(line, no_wrap=True, overflow="ellipsis")
     return page.getvalue()
@@ -63,17 +64,21 @@ def _lines(findings: Findings, console: Console, groups: int, notes: int) -> Ite
         yield _text(f"{wording.scope(findings)}: {spend}", "bold")
         if any(kind["key"]["kind"] for kind in findings["kinds"]):
             yield _labelled("Work", _fitting(wording.work(findings), console.width - _LABEL_WIDTH))
+        if spending := wording.spending(findings):
+            yield _labelled("Spent", _fitting(spending, console.width - _LABEL_WIDTH))
         if totals["frustration"]:
-            yield _labelled("Mood", f"the user was frustrated in {wording.rate(totals['frustration'])} of tasks")
+            yield _labelled(
+                "Mood", f"the user was frustrated in {wording.rate(totals['frustration'])} of the tasks they answered"
+            )
         yield Text()
         yield from _table(findings, console, groups)
     yield Text()
-    hidden = 0
+    hidden, rough = 0, any(wording.is_rough(findings, evidence) for evidence in totals["success"])
     for topic, its_notes in itertools.groupby(findings["notes"], lambda note: note["topic"]):
         texts = [note["text"] for note in its_notes]
         hidden += len(texts[notes:])
         for number, line in enumerate(_text(" ".join(texts[:notes])).wrap(console, console.width - _LABEL_WIDTH)):
-            yield _labelled("" if number else topic.title(), line.plain)
+            yield _labelled("" if number else topic.title() + ("*" if topic == "judge" and rough else ""), line.plain)
     more = f"{wording.count(hidden, 'more note')}, charts" if hidden else "Charts"
     yield Text(f"{more} and every task: add -o report.html", "dim")
 
@@ -83,8 +88,8 @@ def _labelled(label: str, words: str) -> Text:
 
 
 def _fitting(items: Sequence[str], width: int) -> str:
-    for shown in range(len(items), 0, -1):
-        line = " · ".join([*items[:shown], *([f"{len(items) - shown} more"] if shown < len(items) else [])])
+    for shown in range(min(len(items), 20), 0, -1):
+        line = ", ".join([*items[:shown], *([f"{len(items) - shown} more"] if shown < len(items) else [])])
         if cell_len(line) <= width:
             break
     return line
@@ -96,17 +101,18 @@ def _table(findings: Findings, console: Console, limit: int) -> Iterator[Text]:
     titles = ["Did it work?", "tasks", *(["█ok ▒part ░no"] if wide else []), "ok", "95% CI", "$/success", "95% CI", "n"]
     rows: list[Cells | Text] = [[Text(title, "dim") for title in (*titles, *(["frustrated"] if wide else []))]]
     for evidence, whole in totals["success"].items():
-        rows.append(_row(Text(_HEADINGS[evidence], "bold"), whole, wide))
+        rough = "*" if wording.is_rough(findings, evidence) else ""
+        rows.append(_row(Text.assemble((_HEADINGS[evidence], "bold"), (rough, "yellow")), whole, wide))
         having = [group for group in findings["groups"] if evidence in group["success"]]
         if findings["by"][0] == "week":
             having.reverse()
         else:
             having.sort(key=lambda group: -group["success"][evidence]["tasks"])
-        shown = having[: limit + 1 if len(having) == limit + 1 else limit]
+        # Where room is short, it goes to the groups that have more than a claim.
+        shown = [] if evidence == "claimed" and limit < 4 and len(totals["success"]) > 1 else having[:limit]
         for group in shown:
-            mood = [Text(wording.rate(group["frustration"]))] if wide else []
-            rows.append(_row(_text(f"  {group['name']}"), group["success"][evidence], wide) + mood)
-        remarks = [f"{wording.count(len(having) - len(shown), 'more group')}."] if len(having) > len(shown) else []
+            rows.append(_row(_text(f"  {group['name']}"), group["success"][evidence], wide))
+        remarks = [f"{wording.count(len(having) - len(shown), 'more group')}."] if shown and having[limit:] else []
         remarks += [each["text"] for each in findings["comparisons"] if each["evidence"] == evidence]
         if remarks:
             rows += [Text("  ") + line for line in _text(" ".join(remarks), "cyan").wrap(console, console.width - 2)]
@@ -127,6 +133,7 @@ def _row(name: Text, stratum: Figures, wide: bool) -> Cells:
         Text(wording.per_success(cost), "bold"),
         Text(wording.span(cost, wording.money), "dim"),
         Text(f"{cost['n']:,}", "dim"),
+        *([Text(wording.rate(stratum["frustration"]))] if wide else []),
     ]
 
 
@@ -149,6 +156,8 @@ def _aligned(rows: Sequence[Cells | Text], width: int) -> Iterator[Text]:
             yield row
             continue
         name = row[0].copy()
+        if name.cell_len > room:  # models differ at the end of their names, and agents at the start
+            name = Text.assemble(name[: room // 3], "…", name[len(name) - (room - room // 3 - 1) :])
         name.truncate(room, overflow="ellipsis", pad=True)
         padded = (Text(" " * (gap + size - cell.cell_len)) + cell for cell, size in zip(row[1:], widths, strict=False))
         yield Text.assemble(name, *padded)

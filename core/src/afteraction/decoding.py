@@ -81,7 +81,9 @@ def decode_leniently(data: Json, shape: Any, warnings: Counter[str]) -> Any:
         try:
             return decode_json(encode_json(value), shape)
         except WrongShape as error:
-            holder, step, part = None, None, value
+            holder: Any = None
+            step: Any = None
+            part = value
             for name, index in _PATH_STEP.findall(error.path):
                 if not (name or index):  # msgspec does not say which entry of a dict, so the whole of it goes
                     break

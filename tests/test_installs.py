@@ -1,4 +1,4 @@
-"""Each way of installing, into a fresh environment, run from outside the checkout. Only with CI=true: it takes minutes."""
+"""Each way of installing, into a fresh environment outside the checkout. Only with CI=true: it takes minutes."""
 
 import json
 import os

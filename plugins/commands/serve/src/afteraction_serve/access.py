@@ -1,6 +1,5 @@
 """Who may call a port."""
 
-import ipaddress
 import os
 import secrets
 
@@ -21,10 +20,3 @@ def take_token() -> str | None:
 
 def is_token(given: str | None, token: str | None) -> bool:
     return token is None or (given is not None and given.isascii() and secrets.compare_digest(given, token))
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

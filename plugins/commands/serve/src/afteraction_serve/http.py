@@ -5,10 +5,11 @@ import contextlib
 import logging
 import socket
 
+from afteraction.network import is_loopback
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from afteraction_serve.access import is_loopback, is_token
+from afteraction_serve.access import is_token
 from afteraction_serve.limits import SMALL_BYTES, Reservation
 from afteraction_serve.messages import Code, RpcError, parse_call
 from afteraction_serve.service import Job, Peer, Service

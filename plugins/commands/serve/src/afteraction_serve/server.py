@@ -13,8 +13,9 @@ from typing import Any
 from afteraction import AfteractionError
 from afteraction.analysis import Request
 from afteraction.cli.output import say
+from afteraction.network import is_loopback
 
-from afteraction_serve.access import TOKEN_VARIABLES, is_loopback, take_token
+from afteraction_serve.access import TOKEN_VARIABLES, take_token
 from afteraction_serve.service import Service
 from afteraction_serve.stdio import Stdio
 

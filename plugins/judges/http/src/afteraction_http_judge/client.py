@@ -1,6 +1,5 @@
 """Connections to one server."""
 
-import ipaddress
 import urllib.request
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import aiohttp
 from afteraction import JudgeError
 from afteraction.decoding import encode_json
+from afteraction.network import is_loopback
 from yarl import URL
 
 from afteraction_http_judge.failures import http_failure
@@ -17,17 +17,10 @@ MAX_REPLY_BYTES = 16 * 2**20
 IDLE_SECONDS = 4
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def _proxy_for(url: URL) -> str | None:
     """Looked up once, as aiohttp's `trust_env` costs a thread hop for each call and also reads .netrc."""
     # Whoever runs a model on this machine does not mean the evidence to pass through a proxy.
-    if _is_loopback(url.host or "") or urllib.request.proxy_bypass(url.host_port_subcomponent or ""):
+    if is_loopback(url.host or "") or urllib.request.proxy_bypass(url.host_port_subcomponent or ""):
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")

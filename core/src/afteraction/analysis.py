@@ -48,6 +48,10 @@ class Request:
             raise AfteractionError("classifiers: expected a list of names")
         return plan(self.plugins, self.classifiers)
 
+    def model_policy(self) -> ModelPolicy | None:
+        """A fresh one, for one analysis. None without a judge."""
+        return ModelPolicy(self.judge, self.model, self.reasoning_effort, self.allowed_models) if self.judge else None
+
 
 async def analyse(reading: Reading, request: Request, previous: PreviousResult | None = None) -> Result:
     """Classify what was read. If cancelled, this returns with the unfinished rows `abandoned`."""
@@ -63,9 +67,7 @@ async def analyse(reading: Reading, request: Request, previous: PreviousResult |
     except AfteractionError as error:
         errors.append(str(error))
 
-    choice = (request.model, request.reasoning_effort, request.allowed_models)
-    policy = ModelPolicy(request.judge, *choice) if request.judge else None
-    asker = Asker(policy, 1 if errors else request.max_concurrent_requests)
+    asker = Asker(request.model_policy(), 1 if errors else request.max_concurrent_requests)
     rows: list[Row] = []
     if not errors and not request.validate_only:
         segmenters = {classifier.name for classifier in classifiers if classifier.opens_task}

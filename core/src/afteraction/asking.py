@@ -27,7 +27,7 @@ class Asker:
 
     def __init__(self, policy: ModelPolicy | None, limit: int) -> None:
         self.interaction_id = str(uuid.uuid4())
-        self.notices: dict[str, None] = {}  # an ordered set
+        self.notices: set[str] = set()
         self._policy = policy
         self._slots = asyncio.Semaphore(limit)
         self._in_flight: set[asyncio.Task[Any]] = set()
@@ -48,13 +48,13 @@ class Asker:
             if isinstance(answer, Judgment):
                 return answer
             if isinstance(answer, Decline) and answer.advice:
-                self.notices[answer.advice] = None
+                self.notices.add(answer.advice)
             if isinstance(answer, Answer):
                 details |= attrs.asdict(answer.usage)
                 answer = classifier.interpret(answer, unit) if classifier.interpret else answer
             return _judgment(answer, details)
         except Exception as error:
-            self.notices[f"classifier {classifier.name!r} raised {describe_crash(error)}"] = None
+            self.notices.add(f"classifier {classifier.name!r} raised {describe_crash(error)}")
             return Judgment(status="failed", error_kind="classifier_error")
 
     async def _ask(
@@ -64,7 +64,7 @@ class Asker:
         policy, task = self._policy, asyncio.current_task()
         assert task
         if policy is None:
-            self.notices["no judge is installed, so only local classifiers have answers"] = None
+            self.notices.add("no judge is installed, so only local classifiers have answers")
             return Decline("no_offered_judge")
         async with self._slots:
             if self._cancelled:
@@ -74,7 +74,7 @@ class Asker:
                 await asyncio.sleep(0)  # an in-process judge never waits, and would keep a cancellation out
                 model = await policy.choose(classifier)
                 if model is None:
-                    self.notices[f"judge {policy.judge.name!r} offers no preferred model; pin one (--model)"] = None
+                    self.notices.add(f"judge {policy.judge.name!r} offers no preferred model; pin one (--model)")
                     return Decline("no_offered_judge")
                 details |= {
                     "model": model,
@@ -91,10 +91,10 @@ class Asker:
             except NotAsked as error:
                 return Judgment(status="abandoned", error_kind=error.kind, text_truncated=details["text_truncated"])
             except JudgeError as error:
-                self.notices[f"judge {policy.judge.name!r}: {error}"] = None
+                self.notices.add(f"judge {policy.judge.name!r}: {error}")
                 return _failure(error, details)
             except Exception as error:
-                self.notices[f"judge {policy.judge.name!r} raised {describe_crash(error)}"] = None
+                self.notices.add(f"judge {policy.judge.name!r} raised {describe_crash(error)}")
                 return Judgment(status="failed", error_kind="inference", **details)
             finally:
                 self._in_flight.discard(task)

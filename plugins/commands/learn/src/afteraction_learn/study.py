@@ -13,7 +13,6 @@ from afteraction.batch import for_each
 from afteraction.cli.budgeted import BudgetedRun
 from afteraction.cli.options import Budget
 from afteraction.cli.output import progress, say
-from afteraction.model_policy import ModelPolicy
 from afteraction.planning import plan
 from afteraction.reading import read_archive
 from afteraction.units import split_turns
@@ -99,8 +98,7 @@ class Study:
 
     async def _cases(self, session: Labelled, ask: bool) -> Cases:
         request = self._judging.request
-        choice = (request.model, request.reasoning_effort, request.allowed_models)
-        asker = Asker(ModelPolicy(request.judge, *choice) if request.judge else None, request.max_concurrent_requests)
+        asker = Asker(request.model_policy(), request.max_concurrent_requests)
         segmenters = {each.name for each in self._needed if each.opens_task}
         asked: dict[tuple[str, int, int], asyncio.Task[Judgment]] = {}
 
@@ -121,7 +119,7 @@ class Study:
             return [attrs.evolve(case, judgment=each) for case, each in zip(cases, judgments, strict=True)]
 
         found = await asyncio.gather(*map(cases_of, self._classifiers))
-        self._judging.warn(asker.notices)
+        self._judging.warn(sorted(asker.notices))
         return {classifier.name: cases for classifier, cases in zip(self._classifiers, found, strict=True)}
 
     def _require(self, cases: Cases) -> Cases:

@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 from afteraction import AfteractionError, Answer, Classifier, Decline, Judge, JudgeError, Question
 from afteraction.analysis import Request
 from afteraction.judging import JudgeWrapper
-from afteraction.model_policy import ModelPolicy
 
 from afteraction_report.store import Answered, Recipe, Store
 
@@ -71,18 +70,16 @@ class OneTask(JudgeWrapper):
 
 
 async def recipe_of(request: Request, classifiers: Sequence[Classifier], *, offline: bool) -> Recipe:
-    judge = request.judge
+    policy = request.model_policy()
     versions = digest(sorted((each.name, each.version, each.taxonomy_version or "") for each in classifiers))
-    if judge is None:
+    if policy is None:
         return Recipe(versions, "", "")
-    choice = (request.model, request.reasoning_effort, request.allowed_models)
     models: str | None = ""
     if offline:
         models = None
-    elif judge.remote and not request.model:  # the same address may serve another model tomorrow
-        policy = ModelPolicy(judge, *choice)
+    elif policy.judge.remote and not policy.pinned:  # the same address may serve another model tomorrow
         try:
             models = digest(sorted({await policy.choose(each) or "" for each in classifiers}))
         except JudgeError:  # any row that needs the catalog will say why
             models = None
-    return Recipe(versions, digest(judge.identity, *choice), models)
+    return Recipe(versions, digest(policy.judge.identity, policy.pinned, policy.effort, policy.allowed), models)

@@ -14,6 +14,8 @@ from afteraction.decoding import encode_json
 from afteraction.evidence import Evidence, default_evidence
 from afteraction.units import Scope, Unit
 
+MIN_KAPPA = 0.4  # the usual lower end of moderate agreement; answers that agree less with labels are rough
+
 
 @frozen(kw_only=True)
 class TokenUsage:

@@ -18,7 +18,7 @@ from afteraction.runs import (
     Workload,
     ratio,
 )
-from afteraction.session import MAIN_ROLE, Event, ModelCall, Prompt, Reply, Session, ToolCall
+from afteraction.session import MAIN_ROLE, Event, ModelCall, Prompt, Reply, Session, ToolCall, warnings_json
 from afteraction.usage import Quantity, total
 
 _TOKENS: tuple[Quantity, ...] = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
@@ -59,7 +59,7 @@ def measure(session: Session, adapter: Adapter, window: Window | None = None) ->
             log_files=session.log_files,
         ),
         verifier_reward=trial.reward if trial else None,
-        warnings=tuple({"code": code, "count": count} for code, count in sorted(warnings.items()) if count),
+        warnings=tuple(warnings_json(warnings)),
     )
 
 

@@ -21,6 +21,11 @@ Amount = Annotated[int, Meta(ge=0, le=2**63 - 1)] | Annotated[float, Meta(ge=0, 
 UnitCount = Annotated[int, Meta(gt=0, le=10**15)] | Annotated[float, Meta(ge=1e-9, le=1e15)]
 
 
+def is_known_schema(stated: object) -> bool:
+    """Whether this release reads a file with this `schema_version`. One without is taken to be current."""
+    return str(stated or SCHEMA_VERSION).partition(".")[0] == str(SCHEMA_VERSION)
+
+
 def ratio(amount: float | None, divisor: float | None) -> float | None:
     """A quotient as it is printed, or unknown."""
     return None if amount is None or not divisor else round(amount / divisor, 6)

@@ -4,7 +4,8 @@ All text here is redacted and capped. Times are seconds since the epoch, and Non
 """
 
 from collections import Counter
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from attrs import Factory, define
 
@@ -114,3 +115,7 @@ class Session:
     @property
     def model_calls(self) -> list[ModelCall]:
         return [event for event in self.events if isinstance(event, ModelCall)]
+
+
+def warnings_json(warnings: Mapping[str, int]) -> list[dict[str, Any]]:
+    return [{"code": code, "count": count} for code, count in sorted(warnings.items()) if count]

@@ -11,12 +11,13 @@ from afteraction.analysis import Request, analyse
 from afteraction.batch import for_each
 from afteraction.cli.budgeted import BudgetedRun
 from afteraction.cli.options import Budget
-from afteraction.cli.output import print_json_line, progress, say, warnings_json
+from afteraction.cli.output import print_json_line, progress, say
 from afteraction.errors import AfteractionError, ArchiveError
 from afteraction.history import CopiedHistory
 from afteraction.logs import Log
 from afteraction.reading import Reading
 from afteraction.results import Result
+from afteraction.session import warnings_json
 
 _ANY_SOURCE = ""
 

@@ -3,7 +3,6 @@
 import contextlib
 import re
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,10 +24,6 @@ def print_json_line(value: Any) -> None:
 
     # ASCII, so that neither a terminal nor a reader that splits on U+2028 can misread a name.
     print(json.dumps(value, separators=(",", ":")), flush=True)
-
-
-def warnings_json(warnings: Counter[str]) -> list[dict[str, Any]]:
-    return [{"code": code, "count": count} for code, count in sorted(warnings.items())]
 
 
 @contextlib.contextmanager

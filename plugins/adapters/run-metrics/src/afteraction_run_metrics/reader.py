@@ -4,7 +4,7 @@ from typing import Any
 
 from afteraction import Log, Run, SessionBuilder
 from afteraction.decoding import encode_json
-from afteraction.runs import NANO, SCHEMA_VERSION, ratio
+from afteraction.runs import NANO, SCHEMA_VERSION, is_known_schema, ratio
 
 SINGLE_RUN_FORMAT = "detailed-review-run-metrics"
 _SECTIONS = ("workload", "primary_model", "timing", "cost", "operations")
@@ -32,7 +32,7 @@ class RunMetricsReader:
 
 
 def _check_version(record: dict[str, Any], log: Log, at: str) -> None:
-    if str(record.get("schema_version") or SCHEMA_VERSION).partition(".")[0] != str(SCHEMA_VERSION):
+    if not is_known_schema(record.get("schema_version")):
         raise log.error(f"{at}.schema_version", f"this release reads version {SCHEMA_VERSION}; upgrade afteraction")
 
 

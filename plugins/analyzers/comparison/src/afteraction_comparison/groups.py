@@ -42,7 +42,6 @@ def _describe(runs: Sequence[Summary], metric: str) -> tuple[dict[str, float | N
     spread = {"median": statistics.median(values), "q1": q1, "q3": q3, "iqr": q3 - q1, "n": len(values)}
     # Rounded, so that a run exactly on a fence is not thrown over it by floating point.
     low, high = round(q1 - 1.5 * (q3 - q1), 9), round(q3 + 1.5 * (q3 - q1), 9)
-    outliers = [label for label, value in known if not low <= value <= high]
-    return {name: round(value, 6) for name, value in spread.items()}, outliers * (
-        len(values) >= _RUNS_TO_TELL_AN_OUTLIER
-    )
+    enough = len(values) >= _RUNS_TO_TELL_AN_OUTLIER
+    outliers = [label for label, value in known if enough and not low <= value <= high]
+    return {name: round(value, 6) for name, value in spread.items()}, outliers

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from afteraction.classifier import MIN_KAPPA
+from afteraction.session import warnings_json
 from msgspec import structs
 
 from afteraction_task_cost import wording
@@ -16,7 +18,6 @@ from afteraction_task_cost.tasks import Pricer, Selection, Task, tasks_of
 
 SCHEMA_VERSION = 1
 DEFAULT_GROUPING = ("agent", "model")
-MIN_KAPPA = 0.4  # the usual lower end of moderate agreement
 _STATUSES = ("success", "declined", "failed", "abandoned", "not_applicable")
 
 
@@ -95,7 +96,7 @@ def _session(record: SessionRecord, tasks: Sequence[Task]) -> Figures:
         "log_deleted": record.log_deleted,
         "judge": record.judge,
         "outdated_classifiers": record.outdated,
-        "warnings": [{"code": code, "count": count} for code, count in sorted(record.warnings.items())],
+        "warnings": warnings_json(record.warnings),
     }
 
 

@@ -7,8 +7,6 @@ from afteraction.cli.options import Budget, Command, JudgeChoice, with_budget, w
 from afteraction.cli.output import print_json_line, say
 from afteraction.config import Settings
 
-_POOR_KAPPA = 0.4
-
 
 def _shared_options(command: Command) -> Command:
     file = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -91,6 +89,7 @@ def train(
     open: task boundaries, and the rows that the classifier depends on.
     """
     import attrs
+    from afteraction.classifier import MIN_KAPPA
     from afteraction_embedded.head import save_head
 
     from afteraction_learn.study import Study
@@ -117,7 +116,7 @@ def train(
     else:
         print_training(trained, in_use=output is None)
     for head in heads:
-        if poor := [each.label for each in head.agreement if each.kappa < _POOR_KAPPA]:
+        if poor := [each.label for each in head.agreement if each.kappa < MIN_KAPPA]:
             say(
                 f"Warning: {head.classifier}: agreement on {', '.join(poor)} is too low to rely on. "
                 "Label more units, above all of the rarer values, or keep to a language model."

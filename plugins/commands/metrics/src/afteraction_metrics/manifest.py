@@ -11,7 +11,7 @@ from afteraction.builder import count
 from afteraction.cli.output import say
 from afteraction.files import read_json
 from afteraction.quality import LEVELS, Quality, read_gate
-from afteraction.runs import SCHEMA_VERSION, Workload
+from afteraction.runs import SCHEMA_VERSION, Workload, is_known_schema
 
 from afteraction_metrics.documents import Failure
 from afteraction_metrics.values import parse_workload
@@ -35,7 +35,7 @@ def read_manifest(path: Path) -> list[Entry]:
     except AfteractionError as error:
         raise Failure.of_file("the manifest", path, error) from None
     manifest = manifest if isinstance(manifest, dict) else {"runs": manifest}
-    if str(manifest.get("schema_version") or SCHEMA_VERSION).partition(".")[0] != str(SCHEMA_VERSION):
+    if not is_known_schema(manifest.get("schema_version")):
         raise Failure(f"the manifest's schema_version is not {SCHEMA_VERSION}, which this release reads", path)
     runs = manifest.get("runs")
     if not isinstance(runs, list) or not runs:

@@ -8,6 +8,7 @@ from typing import Any
 
 from afteraction import Run
 from afteraction.cli.output import printable
+from afteraction_comparison.ranking import COSTS
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -20,7 +21,6 @@ _ENVELOPE = {"status", "schema_version", "generated_at", "errors", "session_coun
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_ROWS = 50
 _UNKNOWN = "-"
-_PER_UNIT = {"AIU": "aiu_per_unit", "USD": "usd_per_unit", "tokens": "tokens_per_unit"}
 
 
 def show(command: str, document: Document) -> None:
@@ -168,9 +168,9 @@ def _quality(quality: Fields) -> str:
 def _run_row(label: str, run: Fields, per_unit: bool) -> dict[str, str]:
     metrics, bounds = run["metrics"], run["data_quality"]["lower_bounds"]
     if per_unit:
-        costs = {f"{unit} /unit": _figure(metrics[key]) for unit, key in _PER_UNIT.items()}
+        costs = {f"{unit} /unit": _figure(metrics[key]) for unit, key in COSTS.items()}
     else:
-        costs = {unit: _bounded(metrics[f"total_{unit.lower()}"], bounds[unit.lower()]) for unit in _PER_UNIT}
+        costs = {unit: _bounded(metrics[f"total_{unit.lower()}"], bounds[unit.lower()]) for unit in COSTS}
     suffix, heading = ("_per_unit", " /unit") if per_unit else ("", "")
     return {
         "Run": label,
@@ -249,11 +249,11 @@ def _group_row(group: Fields) -> dict[str, str]:
         median, first, third = (_figure(group[key][name]) for name in ("median", "q1", "q3"))
         return median if first == third else f"{median} ({first}-{third})"
 
-    shown = [unit for unit, key in _PER_UNIT.items() if group[key]["n"]][:1]  # tokens stand in for a recorded cost
+    shown = [unit for unit, key in COSTS.items() if group[key]["n"]][:1]  # tokens stand in for a recorded cost
     return {
         "Model": _model(group["model"], group["reasoning_effort"]),
         "Runs": _figure(group["sample_size"]),
-        **{unit[0].upper() + unit[1:]: spread(key) if unit in shown else _UNKNOWN for unit, key in _PER_UNIT.items()},
+        **{unit[0].upper() + unit[1:]: spread(key) if unit in shown else _UNKNOWN for unit, key in COSTS.items()},
         "Seconds": spread("elapsed_seconds_per_unit"),
         "Passed": f"{group['quality_passed']}/{group['quality_measured']}" if group["quality_measured"] else _UNKNOWN,
     }

@@ -63,6 +63,11 @@ def count(value: object) -> int | None:
     return None if (number := amount(value)) is None else int(number)
 
 
+def as_name(value: object) -> str | None:
+    """`value` if it can be the name of a model, an effort or the like, else unknown."""
+    return value if isinstance(value, str) and value else None
+
+
 class SessionBuilder:
     """Adapters report what happened to this, in order.
 
@@ -86,6 +91,11 @@ class SessionBuilder:
 
     def warn(self, code: str) -> None:
         self.session.warnings[code] += 1
+
+    def usage_missing(self, code: str, times: int = 1) -> None:
+        """Warn that the archive lacks some model calls, which makes its totals lower bounds."""
+        self.session.warnings[code] += times
+        self.session.usage_complete = False
 
     def set_project(self, working_folder: object) -> None:
         if isinstance(working_folder, str) and not self.session.project:

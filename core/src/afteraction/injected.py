@@ -26,7 +26,6 @@ _WHOLLY_INJECTED = (
 )
 # Codex's editor extension and app put open tabs, selections and attachments above the request.
 _EDITOR_CONTEXT = re.compile(r"\s*# .*?^#{1,2} My request(?: for Codex)?:", re.DOTALL | re.MULTILINE)
-_COMMAND_NAME = re.compile(r"<command-name>/?([^<]+)</command-name>")
 
 
 def without_injected(text: str) -> str:
@@ -45,11 +44,3 @@ def without_injected(text: str) -> str:
             kept.append(text[position : match.start()])
             position = end + len(closing)
     return "".join([*kept, text[position:]]).strip()
-
-
-def slash_command(text: str) -> str:
-    """`/name arguments` as it was typed, if `text` is Claude Code's record of that."""
-    if not text.startswith(("<command-name>", "<command-message>")) or not (name := _COMMAND_NAME.search(text)):
-        return ""
-    arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
-    return f"/{name[1].strip()} {arguments.strip()}".strip()

@@ -7,7 +7,7 @@ from typing import Any
 
 from afteraction import AfteractionError, SessionBuilder
 from afteraction.adapter import path_inside
-from afteraction.builder import parse_time
+from afteraction.builder import as_name, parse_time
 from afteraction.files import read_json
 from afteraction.session import Trial
 from afteraction.tools import as_object
@@ -69,20 +69,16 @@ def read_trial(trajectory: Path, builder: SessionBuilder) -> None:
 
     session, execution = builder.session, as_object(result.get("agent_execution"))
     session.trial = Trial(
-        task=_name(result.get("task_name")),
-        job=_name(as_object(result.get("config")).get("job_id")) or trial.parent.name,
+        task=as_name(result.get("task_name")),
+        job=as_name(as_object(result.get("config")).get("job_id")) or trial.parent.name,
         reward=in_file if stated is None else stated,
     )
     session.started, session.ended = (parse_time(execution.get(key)) for key in ("started_at", "finished_at"))
     agent = as_object(result.get("agent_info"))
-    session.agent = session.agent or _name(agent.get("name"))
-    session.model = session.model or _name(as_object(agent.get("model_info")).get("name"))
+    session.agent = session.agent or as_name(agent.get("name"))
+    session.model = session.model or as_name(as_object(agent.get("model_info")).get("name"))
     for call in session.model_calls:
         call.model = call.model or session.model
-
-
-def _name(value: object) -> str | None:
-    return value if isinstance(value, str) and value else None
 
 
 def _reward(value: object) -> float | None:

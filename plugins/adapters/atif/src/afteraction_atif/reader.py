@@ -15,7 +15,7 @@ from afteraction.tools import as_object, text_of
 from afteraction_atif.harbor import later_steps, read_trial
 from afteraction_atif.harness import is_nudge, request_in
 from afteraction_atif.records import Agent, Document, Reference, Step
-from afteraction_atif.steps import first_of, read_tools, results_of
+from afteraction_atif.steps import first_of, is_committed, read_tools, results_of
 from afteraction_atif.usage import DocumentUsage
 
 _SUPPORTED_VERSION = re.compile(r"ATIF-v1\.[0-8]")
@@ -117,9 +117,9 @@ class AtifReader:
                 self._read_user_step(step, steps[index + 1 : index + 4], origin, continued=place.depth > 0)
             elif step.source == "agent":
                 self._answered = True
-                if as_object(extra.get("fusion")).get("committed") is not False:
+                if is_committed(extra):
                     self._builder.reply(step.message, **origin)
-                read_tools(step, place.log, self._builder, origin)
+                read_tools(step, self._builder, origin)
             for result in results_of(step):
                 references = result.subagent_trajectory_ref or []
                 for reference in references if isinstance(references, list) else [references]:
@@ -162,8 +162,7 @@ class AtifReader:
     def _read_file(self, reference: str, place: Place, *, missing: str) -> None:
         path = place.log.path and path_inside(place.log.path.parent, reference)
         if not path:
-            self._builder.warn(missing)
-            self._builder.session.usage_complete = False
+            self._builder.usage_missing(missing)
         elif path not in self._files_read:
             self._files_read.add(path)
             self._read_log(place._replace(log=self._builder.open(path), at="", depth=place.depth + 1))

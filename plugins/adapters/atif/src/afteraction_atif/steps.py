@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from afteraction import Log, SessionBuilder
+from afteraction import SessionBuilder
 from afteraction.builder import Origin
 from afteraction.decoding import encode_json
 from afteraction.session import ToolCall
@@ -24,16 +24,21 @@ def first_of(fields: Mapping[str, Any], *keys: str) -> Any:
     return None
 
 
+def is_committed(extra: Mapping[str, Any]) -> bool:
+    """Copilot's Fusion logs attempts that it then sets aside."""
+    return as_object(extra.get("fusion")).get("committed") is not False
+
+
 def results_of(step: Step) -> list[ToolResult]:
     results = step.observation.results if isinstance(step.observation, Observation) else None
     return [result for result in results if isinstance(result, ToolResult)] if isinstance(results, list) else []
 
 
-def read_tools(step: Step, log: Log, builder: SessionBuilder, origin: Origin) -> None:
+def read_tools(step: Step, builder: SessionBuilder, origin: Origin) -> None:
     calls = step.tool_calls if isinstance(step.tool_calls, list) else _calls_in_message(step.message)
     results = results_of(step)
     extra = as_object(step.extra)
-    committed = as_object(extra.get("fusion")).get("committed") is not False
+    committed = is_committed(extra)
 
     linked = {result.source_call_id: result for result in results if result.source_call_id is not None}
     unlinked = [result for result in results if result.source_call_id is None]
@@ -49,8 +54,8 @@ def read_tools(step: Step, log: Log, builder: SessionBuilder, origin: Origin) ->
             _read_result(result, event, builder)
         if call.function_name in _COMPLETION_TOOLS and builder.keep_text:
             claimed = True
-            summary = first_of(as_object(_decoded(log, call.arguments)), "message", "summary", "result")
-            accepted = committed and _is_accepted(call, result, event, log)
+            summary = first_of(as_object(builder.value(call.arguments)), "message", "summary", "result")
+            accepted = committed and _is_accepted(call, result, event, builder)
             builder.completion(summary, accepted=accepted, **origin)
     for _ in linked:
         builder.warn("tool_results_without_call")
@@ -65,10 +70,6 @@ def _calls_in_message(message: object) -> list[Call]:
         return []
     calls = [Call(function_name="bash_command", arguments=Raw(encode_json(command))) for command in commands]
     return [*calls, Call(function_name="mark_task_complete")] if plan.get("task_complete") is True else calls
-
-
-def _decoded(log: Log, raw: Any) -> Any:
-    return log.decode(raw) if len(raw) else None
 
 
 def _read_result(result: ToolResult, event: ToolCall, builder: SessionBuilder) -> None:
@@ -93,11 +94,11 @@ def _decision_allows(fields: Mapping[str, Any]) -> bool:
     return as_object(fields.get("taskCompletionDecision")).get("outcome") not in ("continue", "blocked")
 
 
-def _is_accepted(call: Call, result: ToolResult | None, event: ToolCall, log: Log) -> bool:
+def _is_accepted(call: Call, result: ToolResult | None, event: ToolCall, builder: SessionBuilder) -> bool:
     if as_object(call.extra).get("withdrawn"):
         return False
     if result is None:
         return call.function_name in _FINAL_TOOLS
-    content, extra = _decoded(log, result.content), as_object(result.extra)
+    content, extra = builder.value(result.content), as_object(result.extra)
     places = (as_object(text_of(content).strip() or content), extra, as_object(extra.get("toolTelemetry")))
     return bool(event.ok) and not extra.get("withdrawn") and all(map(_decision_allows, places))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from afteraction import SessionBuilder
 from afteraction.builder import Origin
-from afteraction.injected import slash_command, without_injected
+from afteraction.injected import without_injected
 
+_COMMAND_NAME = re.compile(r"<command-name>/?([^<]+)</command-name>")
 _LOCAL_OUTPUT = re.compile(r"\s*<local-command-std(?:out|err)>")
 _NOT_FOR_THE_AGENT = ("/", '{"task_id":')  # in the queue: a command, or news of a background task
 
@@ -39,7 +40,7 @@ class Prompts:
             self._command_is_local = True
             return
         text = without_injected(typed.text)
-        if command := slash_command(text):
+        if command := _slash_command(text):
             self.settle(answered=False)
             self._command, self._command_is_local = typed._replace(text=command), False
             self.undecided = True
@@ -92,3 +93,11 @@ class Prompts:
     def _open_turn(self, typed: Typed) -> None:
         self.close_turn()
         self._builder.prompt(typed.text, typed.anchor, **typed.origin)
+
+
+def _slash_command(text: str) -> str:
+    """`/name arguments` as it was typed, if `text` is the program's record of that."""
+    if not text.startswith(("<command-name>", "<command-message>")) or not (name := _COMMAND_NAME.search(text)):
+        return ""
+    arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
+    return f"/{name[1].strip()} {arguments.strip()}".strip()

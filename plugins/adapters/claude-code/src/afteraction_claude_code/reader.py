@@ -193,8 +193,7 @@ class ClaudeCodeReader:
             agent = str(builder.value(outcome.agent_id) or "") if outcome else ""
             self._roles[agent] = self._kinds[block.tool_use_id]
             if agent and agent not in self._logged_agents and not self._in_copy:
-                builder.warn("subagent_logs_missing")
-                builder.session.usage_complete = False
+                builder.usage_missing("subagent_logs_missing")
 
 
 def _origin(record: Record, agent: str | None) -> Origin:

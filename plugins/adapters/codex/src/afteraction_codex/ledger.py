@@ -34,8 +34,7 @@ class Ledger:
         self._counted = None
         if self.unpaid:
             self.unpaid = False
-            self._builder.warn("responses_without_usage")
-            self._builder.session.usage_complete = False
+            self._builder.usage_missing("responses_without_usage")
 
     def record(self, line: Line, payload: Payload) -> None:
         if payload.usage is None or payload.response_id in self._responses:
@@ -62,8 +61,7 @@ class Ledger:
             return
         if before is None and total != last and (last is None) == self._lineage.has_parent:
             # A fork's total starts from its parent's. Any other that starts high has lost its first calls.
-            self._builder.warn("earlier_usage_missing")
-            self._builder.session.usage_complete = False
+            self._builder.usage_missing("earlier_usage_missing")
             if last is None:
                 return
         usage = self._counted = last or (before and _minus(total, before)) or total  # it restarts on some resumes

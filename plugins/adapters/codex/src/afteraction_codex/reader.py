@@ -42,8 +42,7 @@ class CodexReader:
         delegations.finish()
         self._main.end_turn()
         if self._main.spawned > len(self._subagents_read):
-            self._builder.warn("subagent_logs_missing")
-            self._builder.session.usage_complete = False
+            self._builder.usage_missing("subagent_logs_missing")
 
     def _subagent(self, path: Path) -> Iterator[float | None]:
         log, rollout = self._builder.open(path), Rollout(self._builder, is_companion=True)

@@ -28,5 +28,4 @@ def read_store(log: Path, builder: SessionBuilder) -> None:
         in_ledger = store.execute(query, [session.id]).fetchone()
         in_log = (total(session.model_calls, "input_tokens").value, total(session.model_calls, "nano_aiu").value)
         if any(theirs and theirs > (ours or 0) for theirs, ours in zip(in_ledger, in_log, strict=True)):
-            builder.warn("session_store_has_more_usage")
-            session.usage_complete = False
+            builder.usage_missing("session_store_has_more_usage")

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from afteraction import SessionBuilder
-from afteraction.builder import Origin, count
+from afteraction.builder import Origin, as_name, count
 from afteraction.session import MAIN_ROLE, ModelCall
 from afteraction.tools import as_object
 
@@ -41,10 +41,6 @@ def _seconds(milliseconds: object) -> float | None:
     return None if (whole := count(milliseconds)) is None else whole / 1000
 
 
-def _name(value: object) -> str | None:
-    return value if isinstance(value, str) and value else None
-
-
 class Ledger:
     """The usage of one session, across its resumes."""
 
@@ -67,7 +63,7 @@ class Ledger:
         self._checkpoint: tuple[int, Origin] | None = None
 
     def select(self, model: object, effort: object) -> None:
-        self.model, self.effort = _name(model) or self.model, _name(effort)
+        self.model, self.effort = as_name(model) or self.model, as_name(effort)
 
     def resume(self) -> None:
         self._resumed_at, self._has_records = len(self._calls), False
@@ -75,7 +71,7 @@ class Ledger:
     def _add(self, origin: Origin, model: object, **fields: Any) -> ModelCall:
         fields.setdefault("role", self.roles.get(origin["agent"], "subagent"))
         fields["effort"] = fields.get("effort") or (None if origin["agent"] else self.effort)
-        call = ModelCall(model=_name(model) or self.model, **fields, **origin)
+        call = ModelCall(model=as_name(model) or self.model, **fields, **origin)
         if call.time and call.seconds and not call.is_total:  # it is logged when it ends
             call.time -= call.seconds
         self._builder.add(call)
@@ -98,7 +94,7 @@ class Ledger:
         self._add(
             origin,
             usage.get("model"),
-            effort=_name(usage.get("reasoningEffort")),
+            effort=as_name(usage.get("reasoningEffort")),
             seconds=_seconds(usage.get("duration")),
             nano_aiu=_nano_aiu(aiu, usage.get("aiCreditsStatus")),
             **_tokens(usage),

@@ -2,16 +2,15 @@
 
 import functools
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 from afteraction import Log, SessionBuilder
 from afteraction.adapter import path_inside
-from afteraction.builder import Origin, count, parse_time
+from afteraction.builder import Origin, as_name, count, parse_time
 from afteraction.files import plain_name
 from afteraction.session import MAIN_ROLE, ModelCall
 from afteraction.tools import as_object
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from afteraction_vscode.children import MAIN_LOG, SUBAGENT_PREFIXES, is_subagent_log, role_of
 from afteraction_vscode.records import Attributes, Entry
@@ -29,7 +28,6 @@ class Span(Struct, gc=False):
     attrs: Attributes
     role: str
     agent: str | None
-    log: Log
 
 
 class VsCodeReader:
@@ -41,7 +39,7 @@ class VsCodeReader:
 
     def read(self, log: Log) -> None:
         session = self._builder.session
-        spans, session_id = self._spans(log, log.path)
+        spans, session_id = self._spans(log)
         if not session_id and log.path and plain_name(log.path) == MAIN_LOG:
             session_id = log.path.absolute().parent.name
         session.id = session.id or session_id
@@ -49,14 +47,14 @@ class VsCodeReader:
         outside = {name for name, file in children.items() if not path_inside(file.parent, file.name)}
         for name, file in children.items():
             if name not in outside:
-                spans += self._spans(self._builder.open(file), file)[0]
+                spans += self._spans(self._builder.open(file))[0]
         # A span is written when it ends. A prompt goes before a request that starts in the same millisecond.
         spans.sort(key=lambda span: (span.order, span.entry.type != "user_message"))
         for span in spans:
             self._report(span)
         self._check_delegation(spans, set(children) - outside, outside)
 
-    def _spans(self, log: Log, path: Path | None) -> tuple[list[Span], str]:
+    def _spans(self, log: Log) -> tuple[list[Span], str]:
         """The entries of one file that are new, and the id of its session."""
         entries, session_id = [], ""
         for entry in log.records(Entry):
@@ -71,13 +69,13 @@ class VsCodeReader:
                 self._seen.add(identity)
                 entries.append(entry)
         role, agent = MAIN_ROLE, None
-        if path and is_subagent_log(path):
-            role, agent = role_of(path, session_id), plain_name(path)
+        if log.path and is_subagent_log(log.path):
+            role, agent = role_of(log.path, session_id), plain_name(log.path)
         spans, order = [], 0.0
         for entry in entries:
             time = parse_time(entry.ts)
             order = time or order  # an entry without a time stays behind the one before it
-            spans.append(Span(order, time, entry, entry.attrs or Attributes(), role, agent, log))
+            spans.append(Span(order, time, entry, entry.attrs or Attributes(), role, agent))
         return spans, session_id
 
     def _report(self, span: Span) -> None:
@@ -90,7 +88,7 @@ class VsCodeReader:
         elif entry.type == "tool_call":
             self._tool_call(span, origin)
         elif entry.type == "agent_response":
-            text = message_text(self._text(span, span.attrs.response)) if self._builder.keep_text else ""
+            text = message_text(self._builder.value(span.attrs.response)) if self._builder.keep_text else ""
             self._builder.reply(text, **origin)
         elif entry.type == "user_message" and not span.agent:
             content = span.attrs.content
@@ -101,9 +99,6 @@ class VsCodeReader:
         session_id, entry = self._builder.session.id, span.entry
         return f"{session_id} {entry.type} {entry.span_id} {entry.ts}" if session_id and entry.span_id else None
 
-    def _text(self, span: Span, raw: Raw) -> Any:
-        return span.log.decode(raw) if len(raw) else None
-
     def _prompt(self, message: str, span: Span) -> None:
         self._prompted = True
         anchor = str(span.entry.span_id or "prompt")
@@ -112,7 +107,7 @@ class VsCodeReader:
 
     def _request(self, span: Span) -> None:
         attrs, duration, options = span.attrs, span.entry.dur, span.attrs.request_options
-        model = attrs.model if isinstance(attrs.model, str) and attrs.model else None
+        model = as_name(attrs.model)
         if model is None:
             self._builder.warn("llm_requests_missing_model")
         call = ModelCall(
@@ -137,7 +132,7 @@ class VsCodeReader:
 
     def _tool_call(self, span: Span, origin: Origin) -> None:
         name, ok = span.entry.name or "", span.entry.status != "error"
-        arguments = arguments_of(self._text(span, span.attrs.args)) if self._builder.keep_text else None
+        arguments = arguments_of(self._builder.value(span.attrs.args)) if self._builder.keep_text else None
         call = self._builder.tool_call(name, arguments, **origin)
         self._builder.tool_result(call, span.attrs.result, ok=ok)
         if name == "task_complete":
@@ -152,13 +147,12 @@ class VsCodeReader:
         named = {str(span.attrs.child_log_file) for span in spans if span.entry.type == "child_session_ref"}
         absent = sum(name.startswith(SUBAGENT_PREFIXES) for name in (named | outside) - children)
         if missing := max(absent, delegations - len(children)):
-            self._builder.session.warnings["subagent_logs_missing"] += missing
-            self._builder.session.usage_complete = False
+            self._builder.usage_missing("subagent_logs_missing", missing)
 
 
 def _effort(options: Any) -> str | None:
     for section in ("reasoning", "output_config"):
-        if isinstance(effort := as_object(as_object(options).get(section)).get("effort"), str) and effort:
+        if effort := as_name(as_object(as_object(options).get(section)).get("effort")):
             return effort
     return None
 

@@ -1,4 +1,4 @@
-"""The question, the evidence for it, and the row that an answer makes."""
+"""The classifier. It answers by itself, and loads its model on first use."""
 
 from afteraction import Answer, Classifier, Decline, Unit
 

@@ -9,13 +9,13 @@ from typing import Any
 
 from afteraction import AfteractionError
 from afteraction.builder import parse_time
+from afteraction.cli.times import iso_spelling
 from afteraction.files import read_json
 from afteraction.runs import Window, Workload
 
 from afteraction_metrics.documents import Failure
 
 _WEIGHTED = ("cost", "time", "quality")
-_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?!\d)")
 _ABSOLUTE_PATH = re.compile(r"[/\\]\S*[/\\]|~[/\\]|[A-Za-z]:[/\\]")
 _WEIGHT = re.compile(r"""\s*["']?(\w+)["']?\s*[:=]\s*["']?([^\s,;"']+)["']?\s*[,;]?\s*""")
 
@@ -30,17 +30,14 @@ def parse_window(after: str | None, before: str | None) -> Window:
 def _milliseconds(flag: str, typed: str | None) -> int | None:
     if typed is None:
         return None
-    text = typed.strip().upper()
+    text = typed.strip()
     if re.fullmatch(r"[0-9]{1,15}", text):
         if len(text) == 10 or (len(text) == 8 and parse_time(text)):
             raise Failure(
                 f"{flag} reads a number as epoch milliseconds; add 000 to seconds, or write 2026-09-21", typed
             )
         return int(text)
-    text = _YEAR_FIRST.sub(lambda match: "{}-{:0>2}-{:0>2}".format(*match.groups()), text)
-    text = re.sub(r"(?<=[ T])(\d:\d\d)", r"0\1", text, count=1)
-    text = re.sub(r" ?(?:UTC|GMT)$| (?=[-+]\d|Z$)", "", text)
-    if (seconds := parse_time(text)) is None:
+    if (seconds := parse_time(iso_spelling(text))) is None:
         raise Failure(f"{flag} takes a time after 1970 such as 2026-09-21T14:17:00Z, or epoch milliseconds", typed)
     return round(seconds * 1000)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 from afteraction.cli.options import with_budget, with_judge, with_settings, with_workers
+from afteraction.cli.times import iso_spelling
 
 _DAY = 86400
 
@@ -37,6 +38,7 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
 
     if ago := re.fullmatch(r"(\d{1,5})([hdw])", text):
         return max(1, time.time() - int(ago[1]) * {"h": 3600, "d": _DAY, "w": 7 * _DAY}[ago[2]])
+    text = iso_spelling(text)
     moment = parse_time(text)
     if moment is None:
         raise click.BadParameter("expected a date or time such as 2026-03-01 or 2026-03-01T09:00Z, or 12h, 7d or 4w")

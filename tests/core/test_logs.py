@@ -41,6 +41,7 @@ def read(tmp_path, content, name="журнал.jsonl"):
         "array.json": json.dumps(EVENTS).encode("utf-16"),
         "javascript.jsonl": CLEAN.replace(b"1.0", b"1"),
         "packed.jsonl.gz": gzip.compress(CLEAN),
+        "PACKED.JSONL.GZ": gzip.compress(CLEAN),
         "packed.jsonl.zst": zstd.compress(CLEAN),
     }.items(),
     ids=lambda value: value if isinstance(value, str) else "",

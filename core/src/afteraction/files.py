@@ -15,15 +15,19 @@ MAX_FILE_BYTES = 512 * 2**20
 COMPRESSED_SUFFIXES = (".gz", ".zst")
 
 
+def _is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in COMPRESSED_SUFFIXES
+
+
 def plain_name(path: Path) -> str:
     """The name that a file had before it was compressed."""
-    return path.stem if path.suffix in COMPRESSED_SUFFIXES else path.name
+    return path.stem if _is_compressed(path) else path.name
 
 
 def read_bytes(path: Path) -> bytes:
     """The content of a file, decompressed. Errors leave the path to the caller."""
     try:
-        if path.suffix in COMPRESSED_SUFFIXES:
+        if _is_compressed(path):
             return _decompress(path)
         _check_size(path.stat().st_size)
         return path.read_bytes()
@@ -34,7 +38,7 @@ def read_bytes(path: Path) -> bytes:
 def read_start(path: Path, size: int) -> bytes:
     """The first `size` bytes that `read_bytes` would give."""
     try:
-        if path.suffix in COMPRESSED_SUFFIXES:
+        if _is_compressed(path):
             return _decompress(path, size)
         with path.open("rb", buffering=0) as stream:
             return stream.read(size)
@@ -55,7 +59,7 @@ def _decompress(path: Path, enough: int | None = None) -> bytes:
 
     content = bytearray()
     try:
-        with gzip.open(path) if path.suffix == ".gz" else zstd.open(path) as stream:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else zstd.open(path) as stream:
             while block := stream.read(enough or 2**20):
                 content += block
                 if enough:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from afteraction.decoding import InvalidJson, WrongShape, decode_json
-from afteraction.errors import AfteractionError, ArchiveError
+from afteraction.errors import ArchiveError, FileError
 
 MAX_FILE_BYTES = 512 * 2**20
 COMPRESSED_SUFFIXES = (".gz", ".zst")
@@ -75,7 +75,7 @@ def read_json(path: Path, shape: Any = Any) -> Any:
     try:
         return decode_json(read_bytes(path), shape)
     except (ArchiveError, InvalidJson, WrongShape) as error:
-        raise AfteractionError(f"{path.name}: {error}") from None
+        raise FileError(path.name, str(error)) from None
 
 
 def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
@@ -99,4 +99,4 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise AfteractionError(f"cannot write {path.name}: {error.strerror}") from None
+        raise FileError(f"cannot write {path.name}", str(error.strerror)) from None

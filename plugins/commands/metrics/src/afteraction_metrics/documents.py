@@ -13,6 +13,7 @@ import msgspec
 from afteraction import AfteractionError, Run
 from afteraction.cli.output import say
 from afteraction.decoding import encode_json
+from afteraction.errors import FileError
 from afteraction.files import write_atomically
 from afteraction.runs import SCHEMA_VERSION
 
@@ -28,11 +29,6 @@ class Failure(AfteractionError):
     def __init__(self, cause: str, place: Path | str | None = None) -> None:
         super().__init__(cause if place is None else f"{place}: {cause}")
         self.cause = cause
-
-    @classmethod
-    def of_file(cls, what: str, path: Path, error: AfteractionError) -> "Failure":
-        """From an error of core's `read_json`, which opens with the file's name."""
-        return cls(f"{what}: {str(error).removeprefix(f'{path.name}: ')}", path)
 
 
 def stamped(body: Document, status: str = "PASS") -> Document:
@@ -65,8 +61,8 @@ def save(path: Path, document: Document) -> None:
         write_atomically(path, json_pieces(document))
     except OSError as error:
         raise Failure(f"the JSON cannot be written: {error.strerror}", path) from None
-    except AfteractionError as error:
-        raise Failure(f"the JSON cannot be written: {str(error).rpartition(': ')[2]}", path) from None
+    except FileError as error:
+        raise Failure(f"the JSON cannot be written: {error.problem}", path) from None
 
 
 def _wants_table(output: Output) -> bool:

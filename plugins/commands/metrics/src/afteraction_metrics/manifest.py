@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from afteraction import AfteractionError
 from afteraction.builder import count
 from afteraction.cli.output import say
+from afteraction.errors import FileError
 from afteraction.files import read_json
 from afteraction.quality import LEVELS, Quality, read_gate
 from afteraction.runs import SCHEMA_VERSION, Workload, is_known_schema
@@ -32,8 +32,8 @@ class Entry(NamedTuple):
 def read_manifest(path: Path) -> list[Entry]:
     try:
         manifest = read_json(path)
-    except AfteractionError as error:
-        raise Failure.of_file("the manifest", path, error) from None
+    except FileError as error:
+        raise Failure(f"the manifest: {error.problem}", path) from None
     manifest = manifest if isinstance(manifest, dict) else {"runs": manifest}
     if not is_known_schema(manifest.get("schema_version")):
         raise Failure(f"the manifest's schema_version is not {SCHEMA_VERSION}, which this release reads", path)
@@ -82,8 +82,8 @@ def _quality(evidence: dict[str, Any], where: str, folder: Path, gate: Callable[
         path = _path(typed, f"{where}.gate_paths[{index}]", folder)
         try:
             gates.append(gate(path))
-        except AfteractionError as error:
-            raise Failure.of_file(f"{where}.gate_paths[{index}]", path, error) from None
+        except FileError as error:
+            raise Failure(f"{where}.gate_paths[{index}]: {error.problem}", path) from None
     level = str(evidence.get("level") or LEVELS[0]).strip().upper().replace("-", "_").replace(" ", "_")
     if level not in LEVELS:
         raise Failure(f"{where}.level must be one of {', '.join(LEVELS)}")

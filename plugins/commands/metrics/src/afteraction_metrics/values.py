@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from afteraction import AfteractionError
 from afteraction.builder import parse_time
 from afteraction.cli.times import iso_spelling
+from afteraction.errors import FileError
 from afteraction.files import read_json
 from afteraction.runs import Window, Workload
 
@@ -78,8 +78,8 @@ def parse_weights(typed: str) -> dict[str, float]:
     if os.path.isfile(typed) or not re.search("[{=]|^[^/\\\\]*:[^/\\\\]*$", typed):  # noqa: PTH113 (it may be no path)
         try:
             given = list(read_json(Path(typed), dict[str, Any]).items())
-        except AfteractionError as error:
-            raise Failure.of_file("the --weights file", Path(typed), error) from None
+        except FileError as error:
+            raise Failure(f"the --weights file: {error.problem}", Path(typed)) from None
     elif _WEIGHT.sub("", pairs):
         raise Failure('--weights takes JSON such as {"cost":2,"time":0.5}, or cost=2,time=0.5, or a JSON file')
     else:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from judge_kit import ask_once
+from programs import NODE_MODULES, require
 
-NPM = Path(os.environ.get("AFTERACTION_TEST_NPM", "~/.cache/afteraction-peers")).expanduser() / "node_modules"
 OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
@@ -21,9 +21,9 @@ OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up
     ],
 )
 def test_against_the_real_program(tests, program):
-    found = min(NPM.glob(program), default=None)
-    if not (found and shutil.which("unshare") and subprocess.run([*OFFLINE, "true"], check=False).returncode == 0):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {NPM / program}, unshare and ip")
+    found = min(NODE_MODULES.glob(program), default=None)
+    can_isolate = shutil.which("unshare") and subprocess.run([*OFFLINE, "true"], check=False).returncode == 0
+    require(found and can_isolate, f"{NODE_MODULES / program}, unshare and ip")
     # A bare environment, so that no real sign-in is found. Short tracebacks show none of the program's own prompts.
     env = {"PATH": os.environ["PATH"], "PROGRAM_UNDER_TEST": str(found)}
     command = [

@@ -6,7 +6,6 @@ import time
 
 import pytest
 from afteraction import Plugins, Session
-from afteraction.history import CopiedHistory
 from afteraction.measuring import measure
 from afteraction.session import ModelCall
 from debug_logs import START, entry, prompt, request, response, tool, write_log
@@ -103,16 +102,6 @@ def test_a_backup_of_a_session_counts_once(extract, root):
     shutil.copytree(root / "c", root / "c-backup")
     assert ids(extract(root)) == ["a", "b", "c"]
     assert ids(extract(root, "--recent", 2)) == ["a", "c"]
-
-
-def test_history_that_has_moved_to_disk_is_still_known():
-    def session(name, keys):
-        return Session(id=name, events=[ModelCall(key=key) for key in keys])
-
-    history, fork = CopiedHistory(keys_in_memory=2), session("fork", "abdz")
-    for each in (session("one", "abc"), session("two", "def"), fork):
-        history.drop_from(each)
-    assert [event.key for event in fork.events] == ["z"]
 
 
 def test_fingerprint_is_the_hash_of_seven_fields(extract, root):

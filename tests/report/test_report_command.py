@@ -88,6 +88,7 @@ def test_filters(report, tmp_path):
     assert agents("--agent", "K*") == "k"
     assert agents("--agent-model", "big[1m]", "--agent-model", "small") == "hhk"
     assert agents("--until", "2026-03-02", "--project", "shop") == "hh"
+    assert agents("--until", "2026/3/2", "--project", "shop") == "hh"
     findings = report("logs", "--since", "2026-03-02T09:01Z")
     assert column(findings, "week") == ["2026-03-02", "2026-03-09"]
     assert [each["reason"] for each in findings["skipped"]] == ["undated"]

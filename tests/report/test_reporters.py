@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import json
-import os
 import re
 import shutil
 
@@ -14,6 +13,7 @@ from afteraction import Plugins
 from afteraction_task_cost.findings import analyze
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
+from programs import require
 from report_kit import record
 from rich.cells import cell_len
 
@@ -117,8 +117,7 @@ def test_json_and_parquet_keep_names_and_types(hostile):
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium")
+    require(chromium, "chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

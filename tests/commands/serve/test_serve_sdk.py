@@ -10,19 +10,14 @@ from pathlib import Path
 import pytest
 from afteraction import classify_trajectory
 from judge_server import FAULTS, HANG, JudgeServer
+from programs import NODE_MODULES, require
 from serving import TOKEN, Server, conversation
 
-MODULES = Path(os.environ.get("AFTERACTION_TEST_NPM") or Path.home() / ".cache/afteraction-peers") / "node_modules"
-SDK = MODULES / "@github/copilot-sdk"
+SDK = NODE_MODULES / "@github/copilot-sdk"
 (DOCUMENT,) = conversation(2)
 START = {"path": sys.executable, "args": ["-m", "afteraction", "serve", "--judge", "openai", "--model", "scripted"]}
 # Each makes the SDK append a flag.
 OPTIONS = {"logLevel": "error", "gitHubToken": "unused", "sessionIdleTimeoutSeconds": 60}
-
-pytestmark = pytest.mark.skipif(
-    os.environ.get("CI") != "true" and not (shutil.which("node") and SDK.is_dir()),
-    reason="needs node and @github/copilot-sdk",
-)
 
 
 @pytest.fixture
@@ -45,8 +40,9 @@ def judge():
 
 @pytest.fixture
 def run_examples(tmp_path, judge):
+    require(shutil.which("node") and SDK.is_dir(), "node and @github/copilot-sdk")
     assert json.loads((SDK / "package.json").read_bytes())["version"] == "1.0.34"
-    (tmp_path / "node_modules").symlink_to(MODULES, target_is_directory=True)
+    (tmp_path / "node_modules").symlink_to(NODE_MODULES, target_is_directory=True)
     script = shutil.copy(Path(__file__).with_name("sdk_examples.mjs"), tmp_path)
 
     def run(kind, target, options=None):

@@ -10,6 +10,7 @@ import shutil
 import pyarrow.parquet
 import pytest
 from afteraction import Plugins
+from afteraction_task_cost import wording
 from afteraction_task_cost.findings import analyze
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
@@ -190,6 +191,11 @@ def test_names_stay_text_in_the_page_and_its_charts(open_page, hostile):
     assert page.evaluate("window.hacked") is None
     assert {name for name in HOSTILE if name.isprintable()} <= set(page.locator("[data-panel] th").all_text_contents())
     assert "<a href=" in page.text_content("#kinds")
+
+
+def test_a_token_count_rounds_into_the_next_unit():
+    counts = (None, 999, 1000, 999_400, 999_600, 999_600_000)
+    assert list(map(wording.tokens, counts)) == ["–", "999", "1.0k", "999k", "1.0M", "1.0B"]
 
 
 def test_a_page_without_tasks_works(open_page):

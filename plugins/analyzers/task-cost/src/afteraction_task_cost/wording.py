@@ -35,7 +35,7 @@ def money(usd: float | None) -> str:
 
 def tokens(number: int | None) -> str:
     for size, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if number and number >= size:
+        if number and number >= 0.9995 * size:  # what would round to 1,000k is 1.0M
             return f"{number / size:,.{int(number < 10 * size)}f}{unit}"
     return UNKNOWN if number is None else f"{number:,}"
 

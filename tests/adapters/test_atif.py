@@ -228,3 +228,9 @@ def test_a_trial_of_several_steps_is_one_session(tmp_path):
     write_json(tmp_path / "t/result.json", {"step_results": [{"step_name": "plan"}, {"step_name": "build"}]})
     (reading,) = readings_in(tmp_path)
     assert [prompt.text for prompt in events_of(reading.session, Prompt)] == ["Now plan.", "Now build."]
+
+
+@pytest.mark.parametrize("other", [{"steps": 100}, {"steps": ["build"]}, {"source": "app", "message": "started"}])
+def test_other_json_with_like_keys_is_passed_over_in_a_folder(tmp_path, other):
+    write_json(tmp_path / "other.json", other)
+    assert not any(reading.session or reading.errors for reading in readings_in(tmp_path))

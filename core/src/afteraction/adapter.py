@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from afteraction.files import COMPRESSED_SUFFIXES
+
 if TYPE_CHECKING:
     from afteraction.builder import SessionBuilder
     from afteraction.logs import Log
@@ -58,11 +60,12 @@ class Adapter(ABC):
 
 
 def path_inside(folder: Path, reference: str | Path) -> Path | None:
-    """The file that an archive refers to, unless it is missing or lies outside the archive's folder."""
+    """The file that an archive refers to, compressed or not, unless it is missing or outside the archive's folder."""
     try:
-        if not (folder / reference).is_file():
+        candidates = (folder / f"{reference}{suffix}" for suffix in ("", *COMPRESSED_SUFFIXES))
+        if not (file := next(filter(Path.is_file, candidates), None)):
             return None
-        path = Path(os.path.realpath(folder / reference))
+        path = Path(os.path.realpath(file))
         return path if path.is_relative_to(os.path.realpath(folder)) else None
     except (OSError, ValueError):  # too long for a path, or holding a NUL
         return None

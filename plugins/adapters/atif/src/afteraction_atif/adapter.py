@@ -10,6 +10,7 @@ from afteraction import Adapter, ArchiveError, SessionBuilder
 from afteraction.adapter import path_inside
 from afteraction.decoding import InvalidJson, WrongShape, decode_json
 from afteraction.files import plain_name, read_bytes
+from afteraction.tools import as_object
 
 from afteraction_atif.harbor import later_steps, trial_files
 from afteraction_atif.reader import AtifReader
@@ -21,15 +22,20 @@ class AtifAdapter(Adapter):
     name = "atif"
 
     def recognises(self, record: Mapping[str, Any]) -> bool:
-        if "steps" in record:
-            return True
-        return "source" in record and "type" not in record and ("step_id" in record or "message" in record)
+        if "steps" in record:  # so has many a pipeline or training configuration
+            if any(key in record for key in ("schema_version", "session_id", "trajectory_id")):
+                return True
+            steps = record["steps"]
+            return isinstance(steps, list) and (not steps or any("source" in as_object(step) for step in steps))
+        if "source" not in record or "type" in record:
+            return False
+        return "step_id" in record or ("message" in record and record["source"] in ("user", "agent", "system"))
 
     def reader(self, builder: SessionBuilder) -> AtifReader:
         return AtifReader(builder)
 
     def companions(self, path: Path) -> Iterable[Path]:
-        if not plain_name(path).endswith(".json") or path.name == "result.json":
+        if not plain_name(path).endswith(".json") or plain_name(path) == "result.json":
             return ()
         files = [path, *later_steps(path)]
         for file in files:

@@ -8,7 +8,7 @@ from typing import Any
 from afteraction import AfteractionError, SessionBuilder
 from afteraction.adapter import path_inside
 from afteraction.builder import as_name, parse_time
-from afteraction.files import read_json
+from afteraction.files import plain_name, read_json
 from afteraction.session import Trial
 from afteraction.tools import as_object
 
@@ -31,11 +31,14 @@ def later_steps(trajectory: Path) -> list[Path]:
         return []
     names: list[str] = []
     with contextlib.suppress(AfteractionError):
-        steps = as_object(read_json(trial / "result.json")).get("step_results")
+        result = path_inside(trial, "result.json")
+        steps = as_object(result and read_json(result)).get("step_results")
         names = [str(as_object(step).get("step_name")) for step in steps] if isinstance(steps, list) else []
     names += sorted(folder.name for folder in (trial / "steps").iterdir())
     files = [
-        path for name in dict.fromkeys(names) if (path := path_inside(trial, f"steps/{name}/agent/{trajectory.name}"))
+        path
+        for name in dict.fromkeys(names)
+        if (path := path_inside(trial, f"steps/{name}/agent/{plain_name(trajectory)}"))
     ]
     return files[1:] if files and files[0].samefile(trajectory) else []
 
@@ -53,7 +56,7 @@ def read_trial(trajectory: Path, builder: SessionBuilder) -> None:
         return
 
     def read(stem: str) -> Any:
-        file = next((file for file in files if file.stem == stem), None)
+        file = next((file for file in files if plain_name(file).startswith(f"{stem}.")), None)
         try:
             return read_json(file) if file else None
         except AfteractionError:

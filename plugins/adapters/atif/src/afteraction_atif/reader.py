@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from afteraction import Log, SessionBuilder
+from afteraction import Log, Session, SessionBuilder
 from afteraction.adapter import path_inside
 from afteraction.builder import MAX_SUBAGENT_DEPTH, Origin, parse_time
-from afteraction.decoding import Json
+from afteraction.decoding import Json, encode_json
+from afteraction.session import Prompt
 from afteraction.tools import as_object, text_of
 
 from afteraction_atif.harbor import later_steps, read_trial
@@ -51,10 +52,12 @@ class AtifReader:
         read_trial(log.path, self._builder)
         session = self._builder.session
         # Real files share their `session_id`, and their trial's id too. Two trials may also take the very same steps.
-        if self._first_document and (session.trial or not session.id):
+        if self._first_document:
             digest = hashlib.sha256(self._first_document)
             digest.update(os.fsencode(log.path.absolute().parent.parent.name) if session.trial else b"")
-            session.id = digest.hexdigest()[:16]
+            if session.trial or not session.id:
+                session.id = digest.hexdigest()[:16]
+            _give_keys(session, digest.hexdigest())
 
     def _read_log(self, place: Place) -> None:
         log, loose = place.log, list[Step]()
@@ -166,6 +169,19 @@ class AtifReader:
         elif path not in self._files_read:
             self._files_read.add(path)
             self._read_log(place._replace(log=self._builder.open(path), at="", depth=place.depth + 1))
+
+
+def _give_keys(session: Session, document_digest: str) -> None:
+    """Steps have no ids of their own, so a copy of an archive is told by its first document, outcome and usage."""
+    calls = [(call.time, call.input_tokens, call.output_tokens) for call in session.model_calls]
+    if not any(map(any, calls)):
+        return  # nothing tells it from another run that went the same way
+    outcome = session.trial and (session.trial.task, session.trial.reward, session.started)
+    digest = hashlib.sha256(encode_json([document_digest, session.agent, session.model, outcome, calls])).hexdigest()
+    session.events[0].key = digest
+    for event in session.events:
+        if isinstance(event, Prompt):
+            event.key = f"{digest}:{event.anchor}"
 
 
 def _check_step(step: Step, log: Log, at: str) -> None:

@@ -38,7 +38,8 @@ def summarise(session: Session, rows: Sequence[Row] = (), openers: Sequence[int]
         key = stable_key(prompt.key) if prompt.key else None
         tasks.append(TaskRecord(first, following - 1, prompt.anchor, key, prompt.time, sum(known) if known else None))
     trial = session.trial or Trial()
-    if not tasks and (session.model_calls or trial.reward is not None):
+    has_own_reward = trial.reward is not None and "copied_events_skipped" not in session.warnings
+    if not tasks and (session.model_calls or has_own_reward):
         tasks.append(TaskRecord(0, 0, seconds=_seconds(session.events)))
     if tasks:
         _assign_usage(session, tasks, task_of_turn)

@@ -155,3 +155,11 @@ def test_names_stay_text(cli, tmp_path, command):
     printed = cli(command, "s").stdout
     assert printed.isascii()
     assert json.loads(printed)["sessions"][0]["primary_model"]["model"] == name
+
+
+@pytest.mark.parametrize("command", ["extract", "analyze", "snapshot"])
+def test_the_output_never_replaces_a_log(cli, root, command):
+    log = root / "a/main.jsonl"
+    before = log.read_bytes()
+    assert "names a log" in cli(command, "--output-json", log, root / "b", status=1).stderr
+    assert log.read_bytes() == before

@@ -68,7 +68,9 @@ def extract(
     from afteraction_metrics.source import Source
 
     with failures_as_json(output):
-        extraction = extract_runs(selection, workload, Source(settings, workers))
+        source = Source(settings, workers)
+        source.protect_from(output.file, selection.places)
+        extraction = extract_runs(selection, workload, source)
         publish(output, "extract", extract_document(extraction.runs), extraction.failures)
 
 
@@ -98,7 +100,9 @@ def analyze(
     from afteraction_metrics.source import Source
 
     with failures_as_json(output):
-        publish(output, "analyze", analyze_runs(paths, manifest, weights, workload, Source(settings, workers)))
+        source = Source(settings, workers)
+        source.protect_from(output.file, (*paths, manifest))
+        publish(output, "analyze", analyze_runs(paths, manifest, weights, workload, source))
 
 
 @click.command()
@@ -128,6 +132,7 @@ def snapshot(
 
     with failures_as_json(output):
         source = Source(settings, workers)
+        source.protect_from(output.file, selection.places)
         if saved:
             publish(output, "snapshot", *review_snapshots(selection, snapshot_dir, source))
         else:

@@ -14,7 +14,7 @@ from afteraction.decoding import encode_json
 from afteraction.errors import describe_crash
 from afteraction.history import CopiedHistory
 from afteraction.measuring import measure
-from afteraction.reading import Reading
+from afteraction.reading import Reading, read_archive
 from afteraction.runs import Window
 
 from afteraction_metrics.documents import Failure
@@ -37,6 +37,13 @@ class Source(NamedTuple):
             if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises where a folder is closed to us)
                 raise Failure("a file or folder that was named does not exist", path)
         return find_archives(paths, self.settings.plugins.adapters)
+
+    def protect_from(self, output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+        """A slip such as `--output-json *.jsonl` must cost nobody a log."""
+        if output and os.path.isfile(output):  # noqa: PTH113 (Path.is_file raises where a folder is closed to us)
+            is_input = os.path.realpath(output) in (os.path.realpath(path) for path in inputs if path)
+            if is_input or read_archive(Archive(output), self.settings.plugins.adapters, keep_text=False).session:
+                raise Failure("--output-json names a log or an input; choose another file", output)
 
     def roots(self) -> list[Path]:
         return [root for adapter in self.settings.plugins.adapters for root in adapter.roots()]

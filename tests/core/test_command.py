@@ -88,6 +88,9 @@ def test_previous_output_is_continued(cli, tmp_path, judges):
     ]
     assert [row["classifier"] for row in fresh] == ["task_outcome"]
 
+    (tmp_path / "torn.jsonl").write_text(first.stdout + '{"source": "logs/new.js')
+    assert "1 of its lines are damaged" in cli("classify", "logs", "--previous", "torn.jsonl", *judges, "steady").stderr
+
     write_json(tmp_path / "logs/a.json", EVENTS[:1])
     assert "has changed" in cli("classify", "logs", "--previous", "first.jsonl", *judges, "steady", status=1).stderr
 
@@ -185,3 +188,8 @@ def test_progress_shows_on_a_terminal_and_stays_out_of_the_output():
     assert b"Classifying" in os.read(screen, 65536)
     os.close(screen)
     os.close(terminal)
+
+
+def test_ctrl_c_while_the_command_loads_shows_no_traceback(cli, tmp_path):
+    (tmp_path / "click.py").write_text("raise KeyboardInterrupt")  # found first, in the working directory
+    cli("plugins", status=130)

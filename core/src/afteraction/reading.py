@@ -65,6 +65,8 @@ def read_archive(
         log = Log.open(archive.path)
     except ArchiveError as error:
         return Reading(archive, errors=[str(error)])
+    except MemoryError:
+        return Reading(archive, errors=["does not fit in the memory that is left"])
     return _read(Reading(archive), log, adapters, keep_text=keep_text, fingerprint=fingerprint)
 
 

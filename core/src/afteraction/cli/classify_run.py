@@ -25,11 +25,14 @@ _ANY_SOURCE = ""
 def read_previous(path: Path) -> dict[str, Any]:
     """Results by the real path of their source. A bare result, as the Python API gives, has no source."""
     try:
-        lines = list(Log.open(path).records(dict[str, Any]))
+        log = Log.open(path)
+        lines = list(log.records(dict[str, Any]))
     except ArchiveError as error:
         raise AfteractionError(f"{path}: {error}") from None
     if not lines or not all("result" in line or "classifications" in line for line in lines):
         raise AfteractionError(f"{path}: not the output of `afteraction classify`")
+    if damaged := log.warnings["invalid_json_lines_skipped"]:
+        say(f"Warning: {path}: {damaged} of its lines are damaged, so their logs are classified afresh")
     return {
         os.path.realpath(str(line["source"])) if "source" in line else _ANY_SOURCE: line.get("result", line)
         for line in lines

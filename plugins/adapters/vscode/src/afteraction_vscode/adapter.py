@@ -36,12 +36,13 @@ class VsCodeAdapter(Adapter):
         if portable := os.environ.get("VSCODE_PORTABLE"):
             users.append(Path(portable, "user-data", "User"))
         # The case of the extension's folder varies. A window with no folder open uses globalStorage.
-        return [
+        found = [
             folder
             for user in users
             for storage in ("workspaceStorage/*", "globalStorage")
             for folder in sorted(user.glob(f"{storage}/[Gg]it[Hh]ub.copilot-chat/debug-logs"))
         ]
+        return found or [users[0] / "workspaceStorage/*/GitHub.copilot-chat/debug-logs"]  # to say where they would be
 
     def companions(self, path: Path) -> Iterable[Path]:
         return [file for file in siblings(path) if file.name.startswith(_KNOWN_SIBLINGS) or self._is_child(file)]

@@ -69,7 +69,7 @@ def _notes(
     if len(metrics) > 1:
         yield f"Costs are in {' and '.join(metrics)}, which are never ranked together."
     if metrics == ["tokens"]:
-        yield "No run records a cost, so tokens stand in for it. Their price differs between models."
+        yield "No ranked run records a cost, so tokens stand in for it. Their price differs between models."
     if unpriced := sum(all(run[COSTS[metric]] is None for metric in metrics) for run in counted):
         yield f"Runs without a complete cost are not ranked by cost ({unpriced} of {len(runs)})."
     if len(sources := {run["elapsed_source"] for run in counted} - {None}) > 1:

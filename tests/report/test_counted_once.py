@@ -58,3 +58,13 @@ def test_runs_that_only_look_alike_all_count(findings_of, tmp_path):
     atif(tmp_path / "jobs/a.json", "Fix the parser", trajectory_id="root")
     atif(tmp_path / "jobs/b.json", "Fix the lexer", trajectory_id="root")
     assert findings_of("jobs", *NO_JUDGE)["totals"]["input_tokens"] == 4000
+
+
+def test_a_trial_without_its_trajectory_is_not_dropped_silently(findings_of, cli, tmp_path):
+    trial(tmp_path / "job", "parser", 1)
+    trial(tmp_path / "job", "lexer", 0).unlink()
+    for _ in ("read", "stored"):
+        findings = findings_of("job", *NO_JUDGE)
+        assert [each["reason"] for each in findings["skipped"]] == ["log_missing"]
+        assert "1 trial with a result but no log" in json.dumps(findings["notes"])
+    assert len(cli("classify", "job", "--validate-only").stdout.splitlines()) == 1

@@ -36,6 +36,10 @@ class UnknownFormat(ArchiveError):
     """No installed adapter recognises the log."""
 
 
+class LogMissing(UnknownFormat):
+    """The file says that a run took place, but its log is absent."""
+
+
 @define
 class Reading:
     """A session, or the errors that prevented one. A file that is no log, met in a folder, has neither."""
@@ -46,6 +50,7 @@ class Reading:
     fingerprint: str = ""
     input_bytes: int = 0
     runs: list[Run] = Factory(list)  # saved metrics, which are no session
+    log_missing: str = ""  # what an adapter said, if it raised `LogMissing`
 
 
 def read_events(events: Sequence[Any], adapters: Sequence[Adapter]) -> Reading:
@@ -92,6 +97,7 @@ def _read(reading: Reading, log: Log, adapters: Sequence[Adapter], *, keep_text:
             session.id = hashlib.sha256(bytes(log.path.absolute())).hexdigest()[:16]
         reading.session = session
     except UnknownFormat as error:
+        reading.log_missing = str(error) if isinstance(error, LogMissing) else ""
         if reading.archive is None or reading.archive.named:
             reading.errors.append(str(error))
     except ArchiveError as error:

@@ -12,9 +12,10 @@ from afteraction.decoding import InvalidJson, WrongShape, decode_json
 from afteraction.files import plain_name, read_bytes
 from afteraction.tools import as_object
 
-from afteraction_atif.harbor import later_steps, trial_files
+from afteraction_atif.harbor import is_trial_result, later_steps, trial_files
 from afteraction_atif.reader import AtifReader
 
+_STEP_KEYS = {"source", "step_id", "message"}
 _REFERENCE = re.compile(rb'trajectory_(?:path|ref)"\s*:\s*("(?:[^"\\]|\\.){1,1000}+")')
 
 
@@ -26,7 +27,9 @@ class AtifAdapter(Adapter):
             if any(key in record for key in ("schema_version", "session_id", "trajectory_id")):
                 return True
             steps = record["steps"]
-            return isinstance(steps, list) and (not steps or any("source" in as_object(step) for step in steps))
+            return isinstance(steps, list) and (not steps or any(_STEP_KEYS & as_object(step).keys() for step in steps))
+        if is_trial_result(record):
+            return True
         if "source" not in record or "type" in record:
             return False
         return "step_id" in record or ("message" in record and record["source"] in ("user", "agent", "system"))

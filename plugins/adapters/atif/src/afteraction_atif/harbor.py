@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,10 @@ from afteraction.tools import as_object
 # Where a verifier gives several scores, the one that says pass or fail.
 _REWARD_NAMES = ("reward", "score_binary", "resolved", "success", "score")
 _TRIAL_FILES = ("result.json", "agent/result.json", "verifier/reward.json", "verifier/reward.txt")
+
+
+def is_trial_result(record: Mapping[str, Any]) -> bool:
+    return "task_name" in record and "verifier_result" in record
 
 
 def _trial_folder(trajectory: Path) -> Path | None:

@@ -234,3 +234,10 @@ def test_a_trial_of_several_steps_is_one_session(tmp_path):
 def test_other_json_with_like_keys_is_passed_over_in_a_folder(tmp_path, other):
     write_json(tmp_path / "other.json", other)
     assert not any(reading.session or reading.errors for reading in readings_in(tmp_path))
+
+
+def test_a_subagent_file_is_no_session_of_its_own_when_its_parent_is_in_utf_16(tmp_path):
+    write_json(tmp_path / "child.json", document(user("Look"), agent(7)))
+    parent = document(user(TASK), delegating(trajectory_path="child.json"))
+    (tmp_path / "parent.json").write_text(json.dumps(parent), encoding="utf-16")
+    assert [reading.session.log_files for reading in readings_in(tmp_path)] == [2]

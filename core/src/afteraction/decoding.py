@@ -105,6 +105,11 @@ def decode_text(data: bytes, warnings: Counter[str] | None = None) -> str:
     return text
 
 
+def as_utf8(data: bytes) -> bytes:
+    """A file's bytes in the one encoding in which they can be split into lines or searched."""
+    return data if json.detect_encoding(data) == "utf-8" else decode_text(data).encode()
+
+
 def _plain_text(value: Any) -> str:
     """msgspec refuses subclasses of str, such as clipped text. Any other type raises TypeError here."""
     return str.__str__(value)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import io
 import itertools
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,9 +18,9 @@ from afteraction.decoding import (
     Json,
     TooDeep,
     WrongShape,
+    as_utf8,
     decode_json,
     decode_leniently,
-    decode_text,
     decoder_of,
 )
 from afteraction.errors import ArchiveError
@@ -72,9 +71,7 @@ class Log:
 
     @classmethod
     def open(cls, path: Path) -> Log:
-        log, data = cls(path=path), read_bytes(path)
-        if json.detect_encoding(data) != "utf-8":  # lines can be split only in UTF-8
-            data = decode_text(data).encode()
+        log, data = cls(path=path), as_utf8(read_bytes(path))
         if data.endswith((b"\0", b"\0\n")):
             data = data.rstrip(b"\0\n")
             log.warnings["nul_padding_skipped"] += 1

@@ -8,7 +8,7 @@ from typing import Any
 
 from afteraction import Adapter, ArchiveError, SessionBuilder
 from afteraction.adapter import path_inside
-from afteraction.decoding import InvalidJson, WrongShape, decode_json
+from afteraction.decoding import InvalidJson, WrongShape, as_utf8, decode_json
 from afteraction.files import plain_name, read_bytes
 from afteraction.tools import as_object
 
@@ -52,7 +52,7 @@ def _referenced(file: Path) -> list[Path]:
         with os.scandir(file.parent) as entries:
             if all(entry.name in (file.name, "result.json") for entry in entries):
                 return []  # there is nothing to refer to
-        references = {decode_json(text, str): None for text in _REFERENCE.findall(read_bytes(file))}
+        references = {decode_json(text, str): None for text in _REFERENCE.findall(as_utf8(read_bytes(file)))}
     except (ArchiveError, OSError, InvalidJson, WrongShape):
         return []
     return [path for reference in references if (path := path_inside(file.parent, reference))]

@@ -79,10 +79,28 @@ def test_a_number_is_found_among_texts_that_do_not_matter():
 
 
 def test_an_unsure_answer_is_declined_or_takes_the_classifiers_fallback(head):
-    save_head(attrs.evolve(head, least_sureness=0.9))
+    save_head(attrs.evolve(head, least_sureness=(0.9, 0.9)))
     vague = {"prompt": "hello there"}
     assert ask(vague) == Decline("low_confidence")
     assert ask(vague, attrs.evolve(AREA, when_unsure={"area": "both"})).labels == {"area": "both"}
+
+
+def test_declining_does_not_thin_out_a_rare_value():
+    chance = random.Random(0)
+    rare = [chance.random() < 0.15 for _ in range(400)]
+    examples = [
+        Example({"lines": chance.lognormvariate(5 if each else 3, 1)}, {"area": "both" if each else "styling"})
+        for each in rare
+    ]
+    save_head(fit_head(AREA, examples))
+    judge = EmbeddedJudge()
+
+    async def ask_all():
+        return [await judge.ask(Question(AREA, each.evidence)) for each in examples]
+
+    answered = [each.labels["area"] for each in asyncio.run(ask_all()) if not isinstance(each, Decline)]
+    assert 0.75 < len(answered) / len(examples) < 0.9
+    assert answered.count("both") / len(answered) == pytest.approx(sum(rare) / len(rare), abs=0.025)
 
 
 def test_a_second_level_stays_within_its_first():

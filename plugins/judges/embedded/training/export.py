@@ -11,7 +11,7 @@ from onnx import helper, numpy_helper
 # Seven bits, because processors without VNNI overflow on eight and would answer differently.
 _LARGEST = 63
 _FIRST_POSITION = 2  # XLM-R counts positions from after its padding id
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "SkipLayerNormalization", "Gelu"}
+_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 
 
 class _Graph:
@@ -44,7 +44,7 @@ class _Graph:
         return outputs
 
     def add_and_normalise(self, x: str, other: str, norm) -> str:
-        return self.op("SkipLayerNormalization", x, other, norm.weight, norm.bias, epsilon=norm.eps)
+        return self.op("LayerNormalization", self.op("Add", x, other), norm.weight, norm.bias, epsilon=norm.eps)
 
     def block(self, queries: str, x: str, layer) -> str:
         attention, mixer = layer.attention.self, layer.attention.output

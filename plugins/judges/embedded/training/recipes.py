@@ -1,5 +1,7 @@
 """What each shipped head reads. Replies get only cheap views: the encoder's time goes to the user's words."""
 
+from itertools import product
+
 import attrs
 from afteraction_embedded.head import Feature
 
@@ -19,13 +21,13 @@ def _views(field: str, *views: str, weight: float = 1.0) -> list[Feature]:
 
 
 RECIPES = {
-    "user_message_sentiment": Recipe(_views("prompt", "meaning", "words"), penalty=0.5),
+    "user_message_sentiment": Recipe(_views("prompt", "meaning", "words"), penalty=0.5, coverage=0.85),
     "task_completion_criteria": Recipe(_views("prompt", "meaning", "size"), penalty=3),
     "turn_splitting": Recipe(
         [
             *_views("prompt", "meaning", "size"),
-            *(Feature(view, ("prompt", "earlier_prompts")) for view in ("likeness", "echo", "overlap")),
-            Feature("echo", ("prompt", "previous_reply")),
+            Feature("likeness", ("prompt", "earlier_prompts")),
+            *(Feature("overlap", pair) for pair in product(["prompt", "reply"], ["earlier_prompts", "previous_reply"])),
         ],
         penalty=3,
         background_weight=0.2,

@@ -9,7 +9,8 @@ from afteraction.text import clip
 QUESTION = """\
 Does the user's `prompt` start a new task?
 new_task: it takes up a different goal from the work in `earlier_prompts` and `previous_reply`.
-continuation: it corrects, retries, approves, answers, asks about or extends that work. When in doubt, choose this."""
+continuation: it corrects, retries, approves, answers, asks about or extends that work. When in doubt, choose this.
+`reply` is the end of the agent's answer to the prompt."""
 
 
 def evidence(unit: Unit) -> Evidence | Answer:
@@ -20,8 +21,9 @@ def evidence(unit: Unit) -> Evidence | Answer:
     return {
         "earlier_prompts": [clip(turn.prompt.text, 500) for turn in earlier],
         "files_just_changed": sample(files_changed(earlier[-1].of(ToolCall)), 5, 80),
-        "previous_reply": previous_reply(unit),
+        "previous_reply": previous_reply(unit, 400),
         "prompt": clip(unit.prompt.text, 1500),
+        "reply": clip(unit.turns[0].reply, 400, tail=1),  # shows what a terse prompt was about
     }
 
 

@@ -14,7 +14,7 @@ _DIGITS = 4
 def answer(head: Head, signals: Signals, question: Question) -> Answer | Decline:
     classifier, encoder = question.classifier, shipped_encoder()
     inputs = np.concatenate([*(measure(encoder, each, question.evidence) for each in head.features), np.ones(1, "f4")])
-    scores = (inputs @ np.frombuffer(head.weights, "<f4").reshape(len(inputs), -1)).astype(float)
+    scores = np.einsum("i,ij->j", inputs, np.frombuffer(head.weights, "<f4").reshape(len(inputs), -1)).astype(float)
     scores += signalled(signals, head.labels, question.evidence)
 
     decisions = decide(head.labels, scores[None])
@@ -25,7 +25,7 @@ def answer(head: Head, signals: Signals, question: Question) -> Answer | Decline
         | dict(zip(label.values, decisions.probabilities[label.name][0].round(_DIGITS).tolist(), strict=True))
         for label in head.labels
     }
-    if decisions.sureness[0] < head.least_sureness:
+    if not decisions.sure(head.least_sureness)[0]:
         if not classifier.when_unsure:
             return Decline("low_confidence")
         labels |= classifier.when_unsure

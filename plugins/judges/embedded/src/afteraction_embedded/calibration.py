@@ -10,12 +10,13 @@ from afteraction.judging import Agreement
 from numpy.typing import NDArray
 
 from afteraction_embedded import regression
-from afteraction_embedded.deciding import Matrix, columns, decide
+from afteraction_embedded.deciding import Decisions, Matrix, columns, decide, leading_label
 from afteraction_embedded.head import Label
 
 _LEANINGS = np.linspace(0, 0.8, 9)
 _ALWAYS_SURE = 0.9  # an easy classifier answers more than its `coverage`
-_SURE_ENOUGH = 0.5  # for a classifier that says what to answer when unsure: any other must be likelier than not
+_FEWEST_FOR_OWN_BAR = 6
+_SURE_ENOUGH = 0.55  # for a classifier that says what to answer when unsure
 
 
 @attrs.frozen
@@ -23,7 +24,7 @@ class Calibration:
     factors: Matrix
     shifts: Matrix
     labels: tuple[Label, ...]
-    least_sureness: float
+    least_sureness: tuple[float, ...]
 
 
 def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float:
@@ -40,16 +41,22 @@ def calibrate(
     factors, shifts = regression.calibrate(scores, truth, [own for _, own in columns(labels)])
     scores = scores * factors + shifts
     probabilities = decide(labels, scores).probabilities
-    # Leaning would overrule a classifier's own rule for doubt, or give labels at odds with its estimates.
-    upright = classifier.when_unsure or classifier.estimates
-    leaned = tuple(label if upright else _lean(label, probabilities[label.name]) for label in labels)
-    if classifier.when_unsure:
-        least = _SURE_ENOUGH
-    elif coverage == 1:
-        least = 0
+    # Leaning would give labels at odds with a classifier's estimates.
+    leaned = tuple(label if classifier.estimates else _lean(label, probabilities[label.name]) for label in labels)
+    values = range(len(leading_label(labels).values))
+    if classifier.when_unsure or coverage == 1:
+        least = [_SURE_ENOUGH if classifier.when_unsure else 0 for _ in values]
     else:
-        least = min(_ALWAYS_SURE, float(np.quantile(decide(leaned, scores).sureness, 1 - coverage)) - 1e-4)
-    return Calibration(factors, shifts, leaned, least)
+        decisions = decide(leaned, scores)
+        least = [_least_sureness(decisions, value, coverage) for value in values]
+    return Calibration(factors, shifts, leaned, tuple(least))
+
+
+def _least_sureness(decisions: Decisions, value: int, coverage: float) -> float:
+    """Each value loses the same share of its answers. One bar for all would thin out the rare ones and skew rates."""
+    own = decisions.sureness[decisions.leading == value]
+    known = own if len(own) >= _FEWEST_FOR_OWN_BAR else decisions.sureness
+    return min(_ALWAYS_SURE, float(np.quantile(known, 1 - coverage)) - 1e-4)
 
 
 def _lean(label: Label, probabilities: Matrix) -> Label:
@@ -85,7 +92,7 @@ def measure_agreement(
         calibration = calibrate(classifier, labels, scores[~tested], truth[~tested], coverage)
         calibrated = scores[tested] * calibration.factors + calibration.shifts
         decisions = decide(calibration.labels, calibrated + signalled[tested])
-        sure = decisions.sureness >= calibration.least_sureness
+        sure = decisions.sure(calibration.least_sureness)
         for label, own in columns(labels):
             choices, counted = decisions.choices[label.name], truth[tested, own].any(axis=1)
             if not classifier.when_unsure:

@@ -19,6 +19,14 @@ class Decisions:
     choices: dict[str, NDArray[np.intp]]
     confidence: Matrix  # the probability that a chosen value is right
     sureness: Matrix  # the same after leaning: how far the choice is from being another
+    leading: NDArray[np.intp]  # the choices for the leading label
+
+    def sure(self, least_sureness: Sequence[float]) -> NDArray[np.bool_]:
+        return self.sureness >= np.array(least_sureness)[self.leading]
+
+
+def leading_label(labels: Sequence[Label]) -> Label:
+    return next(label for label in labels if not label.refines)
 
 
 def softmax(scores: Matrix) -> Matrix:
@@ -56,4 +64,5 @@ def decide(labels: Sequence[Label], scores: Matrix) -> Decisions:
         assert label.refines
         allowed = np.array(label.parents) == choices[label.refines][:, None]
         choices[label.name] = np.where(allowed, probabilities[label.name], -1).argmax(axis=1)
-    return Decisions(probabilities, choices, np.mean(confidence, axis=0), np.mean(sureness, axis=0))
+    leading = choices[leading_label(labels).name]
+    return Decisions(probabilities, choices, np.mean(confidence, axis=0), np.mean(sureness, axis=0), leading)

@@ -27,7 +27,10 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # texts in parallel use cores better than one text across them
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        # The fused normalisation is slower than its parts.
+        self._session = onnxruntime.InferenceSession(
+            path.read_bytes(), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
 
     def run(self, vectors: Vector) -> Vector:
         output: Vector = self._session.run(None, {"pieces": vectors[None]})[0].reshape(-1)

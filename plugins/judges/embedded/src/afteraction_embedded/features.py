@@ -1,4 +1,7 @@
-"""Views of evidence as numbers. A head lists the features that it reads, so the judge knows no field by name."""
+"""Views of evidence as numbers. A head lists the features that it reads, so the judge knows no field by name.
+
+Matrix products use `einsum`, because `@` wakes BLAS threads that spin and take the encoder's cores.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +18,6 @@ from afteraction_embedded.pieces import WIDTH, Vector
 BUCKETS = 2048
 _MOST_TEXTS = 32  # of a list, from its end
 _MOST_PIECES = 256  # of a text, for its gist
-_RAREST_PIECES = 48  # of a text, for its echo
 
 Value = str | float | Sequence[str]
 Ids = NDArray[np.int64]
@@ -57,7 +59,7 @@ def _meaning(encoder: Encoder, value: Value) -> Vector:
 def _gist(encoder: Encoder, value: Value) -> Vector:
     """The mean of its pieces' fixed vectors, which is alike across languages."""
     ids = _all_pieces(encoder, value)[:_MOST_PIECES]
-    return _unit(np.sqrt(_rarity(ids)) @ encoder.pieces.vectors(ids))
+    return _unit(np.einsum("i,ij->j", np.sqrt(_rarity(ids)), encoder.pieces.vectors(ids)))
 
 
 def _words(encoder: Encoder, value: Value) -> Vector:
@@ -94,23 +96,6 @@ def _likeness(encoder: Encoder, value: Value, others: Value) -> list[float]:
     return _summary([float(own @ _unit(encoder.meaning(text)[:WIDTH])) for text in _texts(others)])
 
 
-def _echo(encoder: Encoder, value: Value, others: Value) -> list[float]:
-    """Like overlap, but a piece also counts for as much as it resembles one in the other text."""
-    ids = np.unique(_all_pieces(encoder, value))[-_RAREST_PIECES:]
-    own, rarity = _directions(encoder, ids), _rarity(ids)
-    nearest = (
-        (own @ _directions(encoder, np.unique(encoder.split(text))[-_RAREST_PIECES:]).T).max(axis=1, initial=0)
-        for text in _texts(others)
-    )
-    return _summary([float(rarity @ each / (rarity.sum() + 20)) for each in nearest])
-
-
-def _directions(encoder: Encoder, ids: Ids) -> Vector:
-    vectors = encoder.pieces.vectors(ids)
-    directions: Vector = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return directions
-
-
 VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
     "meaning": _meaning,
     "gist": _gist,
@@ -119,7 +104,6 @@ VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
     "number": _number,
     "overlap": _overlap,
     "likeness": _likeness,
-    "echo": _echo,
 }
 
 

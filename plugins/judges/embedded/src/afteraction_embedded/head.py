@@ -46,7 +46,7 @@ class Head:
     encoder: str
     features: tuple[Feature, ...]
     labels: tuple[Label, ...]
-    least_sureness: float  # below this, the answer is unsure
+    least_sureness: tuple[float, ...]  # below this an answer is unsure, for each value of the leading label
     agreement: tuple[Agreement, ...]
     # A row for each number of each feature and a last one of biases; a column for each value of each label.
     weights: bytes = attrs.field(default=b"", repr=False)

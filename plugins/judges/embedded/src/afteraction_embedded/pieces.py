@@ -14,7 +14,7 @@ Vector = NDArray[np.float32]
 WIDTH = 384
 START, END = 1, 2
 # The encoder's cost grows with its window. People state their wish at the start of a long text or at its end.
-WINDOW_HEAD, WINDOW_TAIL = 42, 20
+WINDOW_HEAD, WINDOW_TAIL = 32, 14
 # A row of the table: four bits for each dimension, the size of one step, and the few numbers too large for that.
 PEAKS = 6
 ROW = np.dtype([("codes", "u1", WIDTH // 2), ("step", "<f4"), ("peak_places", "<u2", PEAKS), ("peaks", "<f2", PEAKS)])

@@ -102,6 +102,8 @@ def test_a_long_line_is_ordinary_and_an_error_names_its_line(tmp_path):
         ("cut.json", b'{"steps": [\n{"source": "user", "message": "PRIVATE"},\n{"sou', "not valid JSON at line 3"),
         ("source.json", b'{"steps": [{"source": "PRIVATE"}]}', "events[0].steps[0].source (line 1): unsupported value"),
         ("deep.json", b'{"steps": ' + b"[" * 100_000 + b"]" * 100_000 + b"}", "nested too deeply"),
+        ("blank.jsonl", CLEAN + b"\n" * 300_000, "200,000 blank or damaged lines"),
+        ("wide.json", b"[" + b"1," * 20_000_001 + b"1]", "20,000,000 values"),
         ("cut.jsonl.gz", gzip.compress(CLEAN)[:30], "damaged or cut short"),
         ("other.json", b'{"name": "PRIVATE"}', "no installed adapter"),
         ("empty.jsonl", b"", "holds no JSON object"),

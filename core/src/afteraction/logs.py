@@ -29,6 +29,8 @@ from afteraction.files import plain_name, read_bytes
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 256 * 2**20
+MAX_EMPTY_LINES = 200_000  # blank or damaged
+MAX_ARRAY_COMMAS = 20_000_000
 _SALVAGE_ATTEMPTS = 200
 _OPENING_BRACE = ord("{")
 _OBJECT_START = re.compile(rb'\{"')
@@ -79,6 +81,8 @@ class Log:
         if not first_line or (first_line.startswith(b"{") and _is_json(first_line)):
             log._lines = data
             return log
+        if first_line.startswith(b"[") and data.count(b",") > MAX_ARRAY_COMMAS:
+            raise ArchiveError(f"over the limit of {MAX_ARRAY_COMMAS:,} values in a JSON array; save it as JSON Lines")
         try:
             log.elements = decode_json(data, list[Raw]) if first_line.startswith(b"[") else [decode_json(data, Raw)]
         except (InvalidJson, WrongShape) as error:
@@ -118,6 +122,10 @@ class Log:
                 # A line that does not open an object is dealt with below, whatever `shape` would accept.
                 record = decode(line if line[0] == _OPENING_BRACE else b"")
             except (DecodeError, ValueError, RecursionError):
+                if number - self.position > MAX_EMPTY_LINES:
+                    raise ArchiveError(
+                        f"line {number}: over the limit of {MAX_EMPTY_LINES:,} blank or damaged lines"
+                    ) from None
                 for piece in self._whole_records(line):
                     yield self._next(piece, shape, lenient)
             else:

@@ -40,13 +40,14 @@ class Shell(click.Group):
         except KeyboardInterrupt:
             say("Interrupted.")
             sys.exit(EXIT_INTERRUPTED)
-        except OSError as error:
-            # Python flushes again on exit, and would fail again with a traceback.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if isinstance(error, BrokenPipeError):
-                sys.exit(EXIT_PIPE_CLOSED)
-            where = f"{error.filename}: " if error.filename else ""
-            raise AfteractionError(f"{where}{error.strerror or error}") from None
+        except BrokenPipeError:
+            _discard_output()
+            sys.exit(EXIT_PIPE_CLOSED)
+
+
+def _discard_output() -> None:
+    """Python flushes again on exit, and would fail again with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=Shell, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -58,10 +59,16 @@ def shell() -> None:
 def main() -> None:
     # Parsing makes many objects and few cycles. Collecting at the default of 700 slows it by a tenth.
     gc.set_threshold(50_000)
+    if sys.stdout is None:
+        sys.exit("Error: standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would otherwise get a legacy code page
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         shell(prog_name="afteraction")
     except AfteractionError as error:
         say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        _discard_output()
+        say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
         sys.exit(1)

@@ -1,6 +1,7 @@
 """One run of `afteraction classify` over files and folders."""
 
 import asyncio
+import itertools
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -52,6 +53,8 @@ class ClassifyRun:
     def run(self, readings: Iterator[Reading], total: int) -> bool:
         """Whether everything was read and answered."""
         self._judging.expect(total)
+        # Reading the first starts the workers, which is much quicker before there are threads.
+        readings = itertools.chain(list(itertools.islice(readings, 1)), readings)
         with progress("Classifying", total) as advance:
             asyncio.run(self._run(self._sessions(readings, advance), advance))
         counts, stopped = self._counts, self._judging.stopped

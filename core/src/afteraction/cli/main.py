@@ -72,3 +72,5 @@ def main() -> None:
         _discard_output()
         say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # the process is ending, so a last collection would only take time

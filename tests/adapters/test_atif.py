@@ -30,6 +30,9 @@ def prompts(*steps):
     return [prompt.text for prompt in events_of(session_of([document(*steps)]), Prompt)]
 
 
+HANDOVER = (
+    f"You are picking up work from a previous AI agent.\n**Original Task:** {TASK}\n**Summary from Previous Agent:**"
+)
 SYSTEM_PROMPT = "You are Example agent, a helpful AI assistant.\n" + "Follow the house rules.\n" * 60
 
 
@@ -39,6 +42,8 @@ SYSTEM_PROMPT = "You are Example agent, a helpful AI assistant.\n" + "Follow the
         [user(SYSTEM_PROMPT), user(TASK), agent()],
         [user(f"{SYSTEM_PROMPT}\nTask Description:\n{TASK}\n\nCurrent terminal state:\n$ "), agent()],
         [user(f"<uploaded_files>\n/repo\n</uploaded_files>\n<issue_description>\n{TASK}\n</issue_description>\nSteps")],
+        [user(HANDOVER), agent()],
+        [user(TASK), agent(), user(HANDOVER), agent()],
         [user("# AGENTS.md instructions for /repo\n\nUse tabs."), user(TASK)],
         [user("<environment_context>\n<cwd>/repo</cwd>\n</environment_context>"), user(TASK)],
         [user(TASK), agent(), user("Please continue working on the task on whatever approach fits."), agent()],

@@ -43,7 +43,6 @@ RECIPES = {
     ),
     "session_taxonomy": Recipe([*_views("request", "meaning", "gist"), *_views("later_prompts", "meaning")]),
     # The numbers are weighed by task_outcome.signals.json, as few labelled tasks have tool calls.
-    "task_outcome": Recipe(
-        [*_views("next_prompt", "meaning"), *_views("last_reply", "gist", "words")], background_weight=0.2, coverage=1
-    ),
+    # The reply is left out: how sure it sounds ranks benchmark runs the wrong way round.
+    "task_outcome": Recipe(_views("next_prompt", "meaning"), background_weight=0.2, coverage=1),
 }

@@ -10,10 +10,12 @@ _WRAPPERS = [
     ("<issue_description>", "</issue_description>"),
     ("<pr_description>", "</pr_description>"),
     ("Please solve this issue:", "\nYou can execute bash commands"),
+    ("**Original Task:**", "**Summary from Previous Agent"),
     ("- NEW TASK DESCRIPTION ---------------------", "--------------------- END OF NEW TASK DESCRIPTION"),
 ]
 _SYSTEM_PROMPT = re.compile(r"You are (?:[^.\n]{0,80}\b(?:assistant|agent)\b)", re.IGNORECASE)
 _SYSTEM_PROMPT_LENGTH = 1000
+_HANDOVER = "You are picking up work from a previous AI agent"
 _NUDGES = (
     "Please continue working on the task on whatever approach",
     "Your last response did not include a function call",
@@ -23,15 +25,15 @@ _NUDGES = (
     "EXECUTION RESULT of [",
     "<returncode>",
     "Current terminal state:",
-    "You are picking up work from a previous AI agent",
     "You are about to hand off your work to another AI agent",
     "The next agent has a few questions for you",
     "Here are the answers the other agent provided",
 )
 
 
-def is_nudge(text: str) -> bool:
-    return text.lstrip().startswith(_NUDGES)
+def is_nudge(text: str, *, request_known: bool) -> bool:
+    """A handover restates the task, which matters in a continuation whose first file is missing."""
+    return text.lstrip().startswith((*_NUDGES, _HANDOVER) if request_known else _NUDGES)
 
 
 def request_in(text: str, *, another_follows: bool) -> str:

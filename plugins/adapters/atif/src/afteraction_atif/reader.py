@@ -135,7 +135,7 @@ class AtifReader:
 
     def _read_user_step(self, step: Step, following: list[Step], origin: Origin, *, continued: bool) -> None:
         text = text_of(step.message)
-        if is_nudge(text):
+        if is_nudge(text, request_known=self._request is not None):
             self._builder.note("nudge", text, **origin)
             return
         next_speaker = next((each.source for each in following if each.source != "system"), None)

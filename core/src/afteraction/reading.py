@@ -13,7 +13,7 @@ from msgspec import Raw
 from afteraction.adapter import Adapter
 from afteraction.archives import Archive
 from afteraction.builder import SessionBuilder
-from afteraction.decoding import InvalidJson, WrongShape, encode_json
+from afteraction.decoding import InvalidJson, TooDeep, WrongShape, encode_json
 from afteraction.errors import ArchiveError, describe_crash
 from afteraction.logs import Fields, Log
 from afteraction.session import Session
@@ -100,7 +100,7 @@ def _read(reading: Reading, log: Log, adapters: Sequence[Adapter], *, keep_text:
         reading.log_missing = str(error) if isinstance(error, LogMissing) else ""
         if reading.archive is None or reading.archive.named:
             reading.errors.append(str(error))
-    except ArchiveError as error:
+    except (ArchiveError, TooDeep) as error:
         reading.errors.append(str(error))
     except Exception as error:  # one adapter's bug costs only this archive
         reading.errors.append(f"an adapter raised {describe_crash(error)}")

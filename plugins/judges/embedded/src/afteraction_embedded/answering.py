@@ -1,18 +1,23 @@
 """Answering one question with a head."""
 
+import asyncio
+
 import numpy as np
 from afteraction import Answer, Decline, Question
 
 from afteraction_embedded.deciding import decide
 from afteraction_embedded.encoder import shipped_encoder
-from afteraction_embedded.features import measure, signalled
+from afteraction_embedded.features import measure, signalled, start_encoding
 from afteraction_embedded.head import Head, Signals
 
 _DIGITS = 4
 
 
-def answer(head: Head, signals: Signals, question: Question) -> Answer | Decline:
+async def answer(head: Head, signals: Signals, question: Question) -> Answer | Decline:
     classifier, encoder = question.classifier, shipped_encoder()
+    for encoding in start_encoding(encoder, head.features, question.evidence):
+        if not encoding.done():
+            await asyncio.shield(asyncio.wrap_future(encoding))
     inputs = np.concatenate([*(measure(encoder, each, question.evidence) for each in head.features), np.ones(1, "f4")])
     scores = np.einsum("i,ij->j", inputs, np.frombuffer(head.weights, "<f4").reshape(len(inputs), -1)).astype(float)
     scores += signalled(signals, head.labels, question.evidence)

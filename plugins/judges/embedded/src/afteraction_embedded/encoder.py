@@ -3,6 +3,7 @@
 import functools
 import os
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from afteraction_embedded.folders import WEIGHTS
 from afteraction_embedded.pieces import Pieces, Vector, window
 
 _REMEMBERED_TEXTS = 16_384
+_MOST_THREADS = 4  # beyond this, they wait for the interpreter
 _loading = threading.Lock()
 
 
@@ -37,38 +39,37 @@ class Network:
         return output
 
 
-class _Once:
-    """Holds a vector that the first thread to want it computes."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.vector: Vector | None = None
-
-
 class Encoder:
+    """Only the network runs on other threads. The rest holds the interpreter, and is slower when threads share it."""
+
     def __init__(self, folder: Path) -> None:
         self.pieces = Pieces(folder)
         self._network = Network(folder / "encoder.onnx")
+        self._threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1), "embedded-judge")
         self.split = functools.lru_cache(_REMEMBERED_TEXTS)(self._split)
         # Keyed by pieces, since classifiers clip one prompt to different lengths that leave the same window.
-        self._cell = functools.lru_cache(_REMEMBERED_TEXTS)(lambda ids: _Once())
+        self._encode = functools.lru_cache(_REMEMBERED_TEXTS)(self._submit)
 
     def _split(self, text: str) -> NDArray[np.int64]:
         return np.array(self.pieces.split(text), np.int64)
 
+    def _submit(self, ids: tuple[int, ...]) -> Future[Vector]:
+        return self._threads.submit(self._network.run, self.pieces.vectors(ids))
+
+    def start(self, text: str) -> Future[Vector]:
+        """Begin to encode it. Others may be waiting for the same future, so it must not be cancelled."""
+        return self._encode(window(self.split(text).tolist()))
+
     def meaning(self, text: str) -> Vector:
-        ids = window(self.split(text).tolist())
-        cell = self._cell(ids)
-        with cell.lock:
-            if cell.vector is None:
-                cell.vector = self._network.run(self.pieces.vectors(ids))
-            return cell.vector
+        return self.start(text).result()
 
 
-_load = functools.cache(Encoder)
+@functools.cache
+def _load(process: int) -> Encoder:
+    return Encoder(WEIGHTS)
 
 
 def shipped_encoder() -> Encoder:
-    """One for the process, however many judges and threads there are."""
+    """One for the process, however many judges there are. A forked child inherits no threads, so it loads its own."""
     with _loading:
-        return _load(WEIGHTS)
+        return _load(os.getpid())

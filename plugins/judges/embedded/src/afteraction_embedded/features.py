@@ -5,6 +5,7 @@ Matrix products use `einsum`, because `@` wakes BLAS threads that spin and take 
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from itertools import combinations
 
 import numpy as np
@@ -105,6 +106,13 @@ VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
     "overlap": _overlap,
     "likeness": _likeness,
 }
+_ENCODING_VIEWS = {"meaning", "likeness"}
+
+
+def start_encoding(encoder: Encoder, features: Sequence[Feature], evidence: Evidence) -> list[Future[Vector]]:
+    """Set the encoder to work on the texts for which `measure` would wait."""
+    fields = dict.fromkeys(field for each in features if each.view in _ENCODING_VIEWS for field in each.fields)
+    return [encoder.start(text) for field in fields for text in _texts(evidence.get(field, ""))]
 
 
 def measure(encoder: Encoder, feature: Feature, evidence: Evidence) -> Vector:

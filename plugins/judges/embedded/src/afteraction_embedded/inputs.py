@@ -9,13 +9,14 @@ from afteraction import AfteractionError, Evidence
 
 from afteraction_embedded.deciding import Matrix
 from afteraction_embedded.encoder import shipped_encoder
-from afteraction_embedded.features import measure
+from afteraction_embedded.features import measure, start_encoding
 from afteraction_embedded.head import Feature
 
 MOST_NUMBERS = 250_000_000  # examples times the numbers that describe one: 1 GB, of which fitting holds two copies
 _WIDE = 16  # a feature with more numbers than this is a vector, scaled as a whole
 _SCALAR_WEIGHT = 0.3
 _SAMPLE = 1000
+_AHEAD = 8  # examples, to keep the encoder's threads busy
 
 
 @attrs.frozen
@@ -32,7 +33,9 @@ def read_inputs(features: Sequence[Feature], all_evidence: Sequence[Evidence]) -
     if len(all_evidence) * sum(widths) > MOST_NUMBERS:
         raise AfteractionError(f"too many examples to train on; use at most {MOST_NUMBERS // sum(widths):,}")
     values = np.empty((len(all_evidence), sum(widths)), np.float32)
-    for row, evidence in zip(values, all_evidence, strict=True):
+    for place, (row, evidence) in enumerate(zip(values, all_evidence, strict=True)):
+        if place + _AHEAD < len(all_evidence):
+            start_encoding(encoder, features, all_evidence[place + _AHEAD])
         np.concatenate([measure(encoder, feature, evidence) for feature in features], out=row)
     centre = values.mean(axis=0, dtype=float)
     values -= centre

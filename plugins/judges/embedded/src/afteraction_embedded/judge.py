@@ -1,11 +1,8 @@
-"""The judge: finds a classifier's head and runs it off the event loop."""
+"""The judge: finds a classifier's head and asks it."""
 
-import asyncio
 import functools
 import hashlib
-import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import attrs
@@ -15,8 +12,6 @@ from afteraction.judging import Agreement
 
 from afteraction_embedded.folders import HEAD_SUFFIX, SHIPPED_HEADS, encoder_id, own_heads
 from afteraction_embedded.head import Head, Signals, load_head, load_signals
-
-_MOST_THREADS = 4  # beyond this, they wait for the interpreter
 
 
 @attrs.frozen
@@ -66,14 +61,7 @@ class EmbeddedJudge(Judge):
             raise _unusable(f"{classifier.name} has changed since its head was trained; train it again or delete it")
         from afteraction_embedded.answering import answer
 
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(_workers(os.getpid()), answer, loaded.head, loaded.signals, question)
-
-
-@functools.cache
-def _workers(process: int) -> ThreadPoolExecutor:
-    """More threads than cores would only contend. Keyed by process, as a forked child inherits no threads."""
-    return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1), "embedded-judge")
+        return await answer(loaded.head, loaded.signals, question)
 
 
 def _load(path: Path) -> _Loaded | str:

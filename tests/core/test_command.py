@@ -70,6 +70,7 @@ def test_the_examples_are_classified_by_default(cli):
 def test_one_bad_file_does_not_stop_the_others(cli, tmp_path, judges):
     (tmp_path / "logs/0\x1b[31m.json" if os.name == "posix" else tmp_path / "logs/0.json").write_text('{"steps": [')
     write_json(tmp_path / "logs/config.json", {"not": "a session"})
+    (tmp_path / "logs/tsconfig.app.json").write_text('{\n  // Bundler mode\n  "compilerOptions": {},\n}')
     finished = cli("classify", "logs", "absent.json", *judges, "steady", status=1)
     assert [line["result"]["validation"]["valid"] for line in lines(finished.stdout)] == [False, True, False]
     assert "not valid JSON" in finished.stderr and "absent.json: cannot be read" in finished.stderr

@@ -60,11 +60,13 @@ def test_runs_that_only_look_alike_all_count(findings_of, tmp_path):
     assert findings_of("jobs", *NO_JUDGE)["totals"]["input_tokens"] == 4000
 
 
-def test_a_trial_without_its_trajectory_is_not_dropped_silently(findings_of, cli, tmp_path):
-    trial(tmp_path / "job", "parser", 1)
+def test_a_trial_without_its_trajectory_counts_by_its_reward(findings_of, cli, tmp_path):
+    whole = trial(tmp_path / "job", "parser", 1)
     trial(tmp_path / "job", "lexer", 0).unlink()
     for _ in ("read", "stored"):
         findings = findings_of("job", *NO_JUDGE)
-        assert [each["reason"] for each in findings["skipped"]] == ["log_missing"]
-        assert "1 trial with a result but no log" in json.dumps(findings["notes"])
-    assert len(cli("classify", "job", "--validate-only").stdout.splitlines()) == 1
+        verified = findings["totals"]["success"]["verified"]
+        assert (verified["rate"]["value"], verified["rate"]["n"]) == (0.5, 2)
+        assert [task["fully_priced"] for task in findings["tasks"] if task["outcome"] == "failed"] == [False]
+        assert findings["totals"]["sessions_with_missing_usage"] == 1
+    assert "name the trial's folder" in cli("extract", whole.parent.parent / "result.json", status=1).stderr

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -30,14 +31,14 @@ _KNOWN_FORMATS = {
     "afteraction-vscode": {"spanId", "attrs"},
     "afteraction-run-metrics": {"primary_model", "cost"},
 }
+# These may have comments, which would make them pass for damaged logs.
+_SETTINGS_FILE = re.compile(
+    r"(?:[jt]sconfig.*|settings|keybindings|launch|tasks|extensions|mcp|\.?devcontainer|\.eslintrc)\.json"
+)
 
 
 class UnknownFormat(ArchiveError):
     """No installed adapter recognises the log."""
-
-
-class LogMissing(UnknownFormat):
-    """The file says that a run took place, but its log is absent."""
 
 
 @define
@@ -50,7 +51,6 @@ class Reading:
     fingerprint: str = ""
     input_bytes: int = 0
     runs: list[Run] = Factory(list)  # saved metrics, which are no session
-    log_missing: str = ""  # what an adapter said, if it raised `LogMissing`
 
 
 def read_events(events: Sequence[Any], adapters: Sequence[Adapter]) -> Reading:
@@ -69,7 +69,8 @@ def read_archive(
     try:
         log = Log.open(archive.path)
     except ArchiveError as error:
-        return Reading(archive, errors=[str(error)])
+        is_other_file = not archive.named and _SETTINGS_FILE.fullmatch(archive.path.name)
+        return Reading(archive, errors=[] if is_other_file else [str(error)])
     except MemoryError:
         return Reading(archive, errors=["does not fit in the memory that is left"])
     return _read(Reading(archive), log, adapters, keep_text=keep_text, fingerprint=fingerprint)
@@ -97,7 +98,6 @@ def _read(reading: Reading, log: Log, adapters: Sequence[Adapter], *, keep_text:
             session.id = hashlib.sha256(bytes(log.path.absolute())).hexdigest()[:16]
         reading.session = session
     except UnknownFormat as error:
-        reading.log_missing = str(error) if isinstance(error, LogMissing) else ""
         if reading.archive is None or reading.archive.named:
             reading.errors.append(str(error))
     except (ArchiveError, TooDeep) as error:

@@ -10,6 +10,7 @@ from afteraction import AfteractionError, SessionBuilder
 from afteraction.adapter import path_inside
 from afteraction.builder import as_name, parse_time
 from afteraction.files import plain_name, read_json
+from afteraction.reading import UnknownFormat
 from afteraction.session import Trial
 from afteraction.tools import as_object
 
@@ -87,6 +88,18 @@ def read_trial(trajectory: Path, builder: SessionBuilder) -> None:
     session.model = session.model or as_name(as_object(agent.get("model_info")).get("name"))
     for call in session.model_calls:
         call.model = call.model or session.model
+
+
+def read_lone_result(result: Path | None, builder: SessionBuilder) -> None:
+    """A trial that crashed before it wrote a trajectory still counts, or success rates would be flattered."""
+    if result is None or plain_name(result) != "result.json" or _has_trajectory(result.absolute().parent):
+        raise UnknownFormat("a Harbor trial's result; name the trial's folder, or its agent/trajectory.json")
+    builder.usage_missing("trajectory_missing")
+    read_trial(result.parent / "agent/trajectory.json", builder)
+
+
+def _has_trajectory(trial: Path) -> bool:
+    return trial.name == "agent" or any(any(trial.glob(f"{place}agent/traj*.json*")) for place in ("", "steps/*/"))
 
 
 def _reward(value: object) -> float | None:

@@ -11,11 +11,10 @@ from afteraction.adapter import path_inside
 from afteraction.builder import MAX_SUBAGENT_DEPTH, Origin, parse_time
 from afteraction.decoding import Json, encode_json
 from afteraction.logs import Fields
-from afteraction.reading import LogMissing
 from afteraction.session import Prompt
 from afteraction.tools import as_object, text_of
 
-from afteraction_atif.harbor import is_trial_result, later_steps, read_trial
+from afteraction_atif.harbor import is_trial_result, later_steps, read_lone_result, read_trial
 from afteraction_atif.harness import is_nudge, request_in
 from afteraction_atif.records import Agent, Document, Reference, Step
 from afteraction_atif.steps import first_of, is_committed, read_tools, results_of
@@ -69,7 +68,8 @@ class AtifReader:
                 loose.clear()
                 self._read_document(document, place)
             elif log.position == 0 and is_trial_result(Fields(log.raw)):
-                raise LogMissing("a Harbor trial's result, which is read only with its agent/trajectory.json")
+                read_lone_result(log.path, self._builder)
+                self._first_document = log.raw
             else:
                 loose.append(log.decode(log.raw, Step))
                 _check_step(loose[-1], log, "")

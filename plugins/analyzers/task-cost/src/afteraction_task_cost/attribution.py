@@ -56,7 +56,6 @@ def summarise(session: Session, rows: Sequence[Row] = (), openers: Sequence[int]
         agent=session.agent,
         model=session.model,
         project=session.project,
-        is_trial=session.trial is not None,
         job=trial.job,
         benchmark_task=trial.task,
         reward=trial.reward,

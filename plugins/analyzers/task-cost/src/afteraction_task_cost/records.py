@@ -58,7 +58,6 @@ class SessionRecord(Struct, omit_defaults=True, gc=False):
     agent: str | None = None
     model: str | None = None
     project: str | None = None
-    is_trial: bool = False
     job: str | None = None
     benchmark_task: str | None = None
     reward: float | None = None

@@ -195,7 +195,5 @@ def _log_notes(findings: Figures, sessions: Sequence[Figures]) -> Iterator[str]:
         yield f"In {count(outdated, 'session')}, labels are missing or from another judge or version and do not count."
     if unreadable := sum(each["reason"] == "unreadable" for each in findings["skipped"]):
         yield f"{count(unreadable, 'log')} could not be read."
-    if missing := sum(each["reason"] == "log_missing" for each in findings["skipped"]):
-        yield f"{count(missing, 'trial')} with a result but no log left out, which may flatter success rates."
     if undated := sum(each["reason"] == "undated" for each in findings["skipped"]):
         yield f"{count(undated, 'session')} without dates left out by the time filter."

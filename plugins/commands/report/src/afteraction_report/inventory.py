@@ -139,8 +139,6 @@ class Inventory:
             if before and before.record:  # a log that was damaged must not take its history with it
                 if self._history:
                     self._recall(path)
-            elif reading.log_missing and not reading.errors:
-                self._skip(str(reading.archive.path), "log_missing", reading.log_missing)
             elif not reading.errors:
                 yield Fresh(path, Entry(stamp), reading)
             return

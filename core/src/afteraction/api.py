@@ -44,23 +44,9 @@ async def aclassify_trajectory(
     """
     if _is_cancelling():  # an earlier call took the cancellation; a loop around it must not go on spending
         raise asyncio.CancelledError
-    settings = Settings(plugins=plugins)
-    request = Request(
-        plugins=settings.plugins,
-        judge=settings.find_judge(judge) if isinstance(judge, str) else judge,
-        classifiers=classifiers,
-        model=model,
-        reasoning_effort=reasoning_effort,
-        allowed_models=settings.allowed_models,
-        max_concurrent_requests=max_concurrent_requests,
-        validate_only=validate_only,
-    )
-    try:
-        return await analyse(read_events(events, settings.plugins.adapters), request, previous_result)
-    finally:
-        # A judge from the caller's own plugins may be serving other analyses.
-        if request.judge and isinstance(judge, str) and plugins is None:
-            await request.judge.close()
+    request = _request(classifiers, judge, model, reasoning_effort, max_concurrent_requests, validate_only, plugins)
+    # A judge from the caller's own plugins may be serving other analyses.
+    return await _classify(events, request, previous_result, close=isinstance(judge, str) and plugins is None)
 
 
 def classify_trajectory(
@@ -75,16 +61,11 @@ def classify_trajectory(
     plugins: Plugins | None = None,
 ) -> Result:
     """`aclassify_trajectory` for code that is not async. Ctrl-C raises `Interrupted`."""
-    settings = Settings(plugins=plugins)
-    found = settings.find_judge(judge) if isinstance(judge, str) else judge
-    options = (model, reasoning_effort, max_concurrent_requests, validate_only, previous_result, settings.plugins)
+    request = _request(classifiers, judge, model, reasoning_effort, max_concurrent_requests, validate_only, plugins)
 
     async def run() -> tuple[Result, bool]:
-        try:
-            return await aclassify_trajectory(events, classifiers, found or judge, *options), _is_cancelling()
-        finally:
-            if found:  # its connections belong to this loop
-                await found.close()
+        # The judge's connections belong to this loop.
+        return await _classify(events, request, previous_result, close=True), _is_cancelling()
 
     try:
         asyncio.get_running_loop()
@@ -99,3 +80,33 @@ def classify_trajectory(
     if interrupted:
         raise Interrupted(result)
     return result
+
+
+def _request(
+    classifiers: Sequence[str] | None,
+    judge: str | Judge,
+    model: str | None,
+    reasoning_effort: str | None,
+    max_concurrent_requests: int,
+    validate_only: bool,
+    plugins: Plugins | None,
+) -> Request:
+    settings = Settings(plugins=plugins)
+    return Request(
+        plugins=settings.plugins,
+        judge=settings.find_judge(judge) if isinstance(judge, str) else judge,
+        classifiers=classifiers,
+        model=model,
+        reasoning_effort=reasoning_effort,
+        allowed_models=settings.allowed_models,
+        max_concurrent_requests=max_concurrent_requests,
+        validate_only=validate_only,
+    )
+
+
+async def _classify(events: Sequence[Any], request: Request, previous: PreviousResult | None, *, close: bool) -> Result:
+    try:
+        return await analyse(read_events(events, request.plugins.adapters), request, previous)
+    finally:
+        if close and request.judge:
+            await request.judge.close()

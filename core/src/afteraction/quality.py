@@ -18,10 +18,6 @@ class Quality(Struct, frozen=True):
     failed_gate_count: int = 0
     adjudicated_residual_defects: int | None = None
 
-    @property
-    def rank(self) -> int:
-        return LEVELS.index(self.level)
-
     @classmethod
     def of_reward(cls, reward: float | None) -> Self:
         """A benchmark's verdict. Partial credit is no pass."""

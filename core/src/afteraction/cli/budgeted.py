@@ -1,6 +1,4 @@
-"""What the commands that judge many archives have in common: one budget, dry runs, and warnings said once."""
-
-from collections.abc import Iterable
+"""What the commands that judge many archives have in common: one budget, and dry runs."""
 
 import attrs
 
@@ -17,7 +15,6 @@ class BudgetedRun:
         judge = request.judge
         self._dry = DryRunJudge(judge, request.model) if judge and budget.dry_run else None
         self._shared = budget.share(judge, request.max_concurrent_requests) if judge else None
-        self._said = set(request.plugins.problems)  # the shell reports those
         self.request = attrs.evolve(request, judge=self._dry or self._shared)
 
     def expect(self, archives: int) -> None:
@@ -32,12 +29,6 @@ class BudgetedRun:
     @property
     def calls(self) -> int:
         return self._shared.calls if self._shared else 0
-
-    def warn(self, notices: Iterable[str] | None) -> None:
-        for notice in notices or ():
-            if notice not in self._said:
-                self._said.add(notice)
-                say(f"Warning: {notice}")
 
     def print_dry_run(self, archives: int) -> None:
         spent = {key: getattr(self._dry, key, 0) for key in ("calls", "input_tokens", "output_tokens")}

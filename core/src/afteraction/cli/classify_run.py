@@ -12,7 +12,7 @@ from afteraction.analysis import Request, analyse
 from afteraction.batch import for_each
 from afteraction.cli.budgeted import BudgetedRun
 from afteraction.cli.options import Budget
-from afteraction.cli.output import print_json_line, progress, say
+from afteraction.cli.output import print_json_line, progress, say, warn
 from afteraction.errors import AfteractionError, ArchiveError
 from afteraction.history import CopiedHistory
 from afteraction.logs import Log
@@ -33,7 +33,7 @@ def read_previous(path: Path) -> dict[str, Any]:
     if not lines or not all("result" in line or "classifications" in line for line in lines):
         raise AfteractionError(f"{path}: not the output of `afteraction classify`")
     if damaged := log.warnings["invalid_json_lines_skipped"]:
-        say(f"Warning: {path}: {damaged} of its lines are damaged, so their logs are classified afresh")
+        warn(f"{path}: {damaged} of its lines are damaged, so their logs are classified afresh")
     return {
         os.path.realpath(str(line["source"])) if "source" in line else _ANY_SOURCE: line.get("result", line)
         for line in lines
@@ -121,4 +121,5 @@ class ClassifyRun:
             print_json_line({"source": source, "result": result.to_json(), "warnings": warnings})
         for error in result.validation.errors:
             say(f"Error: {source}: {error}")
-        self._judging.warn(result.notices)
+        for notice in result.notices or ():
+            warn(notice)

@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from afteraction.cli.output import say
+from afteraction.cli.output import say, warn
 from afteraction.errors import AfteractionError
 from afteraction.plugins import Plugins
 
@@ -27,7 +27,7 @@ class Shell(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.plugins.offers("command"):
             for problem in self.plugins.problems:
-                say(f"Warning: {problem}")
+                warn(problem)
             return None
         return self.plugins.get("command", cmd_name)  # type: ignore[no-any-return]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from afteraction.cli.output import say
+from afteraction.cli.output import say, warn
 from afteraction.config import EFFORTS, Settings
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _settings(plugin_files: Sequence[Path]) -> Settings:
     @click.get_current_context().call_on_close
     def report_problems() -> None:
         for problem in settings.plugins.problems:
-            say(f"Warning: {problem}")
+            warn(problem)
 
     return settings
 

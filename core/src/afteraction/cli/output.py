@@ -1,6 +1,7 @@
 """Writing to the terminal."""
 
 import contextlib
+import functools
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -17,6 +18,12 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+@functools.cache
+def warn(message: str) -> None:
+    """Each warning is said once, however many archives or requests give rise to it."""
+    say(f"Warning: {message}")
 
 
 def print_json_line(value: Any) -> None:

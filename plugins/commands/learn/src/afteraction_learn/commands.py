@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 from afteraction.cli.options import Budget, Command, JudgeChoice, with_budget, with_judge, with_settings
-from afteraction.cli.output import print_json_line, say
+from afteraction.cli.output import print_json_line, warn
 from afteraction.config import Settings
 
 
@@ -117,8 +117,8 @@ def train(
         print_training(trained, in_use=output is None)
     for head in heads:
         if poor := [each.label for each in head.agreement if each.kappa < MIN_KAPPA]:
-            say(
-                f"Warning: {head.classifier}: agreement on {', '.join(poor)} is too low to rely on. "
+            warn(
+                f"{head.classifier}: agreement on {', '.join(poor)} is too low to rely on. "
                 "Label more units, above all of the rarer values, or keep to a language model."
             )
     if study.skipped:

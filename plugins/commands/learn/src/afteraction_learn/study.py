@@ -12,7 +12,7 @@ from afteraction.asking import Asker
 from afteraction.batch import for_each
 from afteraction.cli.budgeted import BudgetedRun
 from afteraction.cli.options import Budget
-from afteraction.cli.output import progress, say
+from afteraction.cli.output import progress, say, warn
 from afteraction.planning import plan
 from afteraction.reading import read_archive
 from afteraction.units import split_turns
@@ -87,7 +87,7 @@ class Study:
         try:
             turns = _read_turns(session.path, session.fingerprint, self._plugins.adapters)
         except ArchiveError as error:
-            say(f"Warning: skipped {session.source}: {error}")
+            warn(f"skipped {session.source}: {error}")
             self.skipped.append({"source": session.source, "reason": str(error)})
             return None
         group = session.group or session.source
@@ -119,7 +119,8 @@ class Study:
             return [attrs.evolve(case, judgment=each) for case, each in zip(cases, judgments, strict=True)]
 
         found = await asyncio.gather(*map(cases_of, self._classifiers))
-        self._judging.warn(sorted(asker.notices))
+        for notice in sorted(asker.notices):
+            warn(notice)
         return {classifier.name: cases for classifier, cases in zip(self._classifiers, found, strict=True)}
 
     def _require(self, cases: Cases) -> Cases:

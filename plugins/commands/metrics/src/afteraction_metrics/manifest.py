@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afteraction.builder import count
-from afteraction.cli.output import say
+from afteraction.cli.output import warn
 from afteraction.errors import FileError
 from afteraction.files import read_json
 from afteraction.quality import LEVELS, Quality, read_gate
@@ -48,7 +48,7 @@ def _fields(value: Any, where: str, known: Collection[str]) -> dict[str, Any]:
     if not isinstance(value, dict | None):
         raise Failure(f"{where} must be an object")
     for key in sorted(set(value or ()) - set(known)):
-        say(f"Warning: {where}.{key} is ignored; the keys there are {', '.join(known)}")
+        warn(f"{where}.{key} is ignored; the keys there are {', '.join(known)}")
     return {key: each for key, each in (value or {}).items() if each is not None}
 
 

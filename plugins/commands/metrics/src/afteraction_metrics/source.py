@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from afteraction import Run
 from afteraction.archives import Archive, find_archives
 from afteraction.cli.options import Workers
-from afteraction.cli.output import progress, say
+from afteraction.cli.output import progress, warn
 from afteraction.config import Settings
 from afteraction.decoding import encode_json
 from afteraction.errors import describe_crash
@@ -84,7 +84,7 @@ class Source(NamedTuple):
                 findings = dict(analyzer.analyze(inputs, **options))
                 encode_json(findings)
             except Exception as error:  # one plugin's bug costs only its own findings
-                say(f"Warning: the analyzer {analyzer.name!r} raised {describe_crash(error)}")
+                warn(f"the analyzer {analyzer.name!r} raised {describe_crash(error)}")
                 found.setdefault("failed_analyzers", []).append(analyzer.name)
                 continue
             if clashes := findings.keys() & found.keys():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import click
 from afteraction import AfteractionError, Plugins, Reporter
-from afteraction.cli.output import say
+from afteraction.cli.output import warn
 from afteraction.planning import MissingDependency, plan
 from afteraction.quality import read_gate
 from afteraction_task_cost.findings import DEFAULT_GROUPING
@@ -58,7 +58,7 @@ def classifiers_for(selected: Sequence[str], by: Sequence[str], plugins: Plugins
                 plan(plugins, [classifier.name])
                 names.append(classifier.name)
             except MissingDependency as error:
-                say(f"Warning: {error}")
+                warn(str(error))
     return list(dict.fromkeys([*names, *(name.partition(".")[0] for name in by if "." in name)]))
 
 

@@ -7,7 +7,7 @@ from afteraction import Classifier, Result
 from afteraction.analysis import analyse
 from afteraction.batch import for_each
 from afteraction.cli.budgeted import BudgetedRun
-from afteraction.cli.output import progress
+from afteraction.cli.output import progress, warn
 from afteraction_task_cost.attribution import summarise
 
 from afteraction_report.inventory import Fresh, Inventory, Read
@@ -18,7 +18,7 @@ from afteraction_report.store import Recipe, Store
 class Gathering:
     def __init__(self, judging: BudgetedRun, store: Store, classifiers: Sequence[Classifier], recipe: Recipe) -> None:
         self.logs_read = 0
-        self._judging, self._store, self._recipe = judging, store, recipe
+        self._store, self._recipe = store, recipe
         self._segmenter = next((each for each in classifiers if each.opens_task), None)
         judge = judging.request.judge
         self._memory = Remembering(judge, store) if judge else None
@@ -54,7 +54,8 @@ class Gathering:
         session, entry = fresh.reading.session, fresh.entry
         self.logs_read += session is not None
         if session and result:
-            self._judging.warn(result.notices)
+            for notice in result.notices or ():
+                warn(notice)
             entry.record = summarise(session, result.classifications, self._openers(result))
             entry.record.judge = self._memory.name if self._memory else None
             entry.recipe = self._recipe

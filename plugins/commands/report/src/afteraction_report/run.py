@@ -17,7 +17,7 @@ from afteraction.analysis import Request
 from afteraction.archives import Archive, find_archives
 from afteraction.cli.budgeted import BudgetedRun
 from afteraction.cli.options import Budget, JudgeChoice, Workers
-from afteraction.cli.output import say
+from afteraction.cli.output import say, warn
 from afteraction.config import Settings, home
 from afteraction.files import write_atomically
 from afteraction.findings import Findings
@@ -175,9 +175,9 @@ def _describe_judge(request: Request) -> dict[str, Any] | None:
 def _warn_of_unreadable(skipped: Sequence[dict[str, str]]) -> None:
     unreadable = [each for each in skipped if each["reason"] == "unreadable"]
     for each in unreadable[:_UNREADABLE_SHOWN]:
-        say(f"Warning: {each['source']}: {each['detail']}")
+        warn(f"{each['source']}: {each['detail']}")
     if len(unreadable) > _UNREADABLE_SHOWN:
-        say(f"Warning: {len(unreadable) - _UNREADABLE_SHOWN} more cannot be read; --format json lists them.")
+        warn(f"{len(unreadable) - _UNREADABLE_SHOWN} more cannot be read; --format json lists them.")
 
 
 def _say_where_it_looked(roots: Sequence[Path]) -> None:
@@ -191,7 +191,7 @@ def _warn_of_absent_labels(by: Sequence[str], findings: Findings) -> None:
     for name in by:
         if "." in name and findings["groups"] and not any(group["key"][name] for group in findings["groups"]):
             known = sorted({label for task in findings["tasks"] for label in task["labels"]})
-            say(f"Warning: no task has the label {name} (they have: {', '.join(known) or 'none'})")
+            warn(f"no task has the label {name} (they have: {', '.join(known) or 'none'})")
 
 
 def _refuse_to_overwrite(options: Options, archives: Sequence[Archive], inventory: Inventory) -> None:

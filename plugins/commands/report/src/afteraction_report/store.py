@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from afteraction import AfteractionError
-from afteraction.cli.output import say
+from afteraction.cli.output import say, warn
 from afteraction.decoding import InvalidJson, WrongShape, decode_json, encode_json
 from afteraction_task_cost.records import SessionRecord
 from msgspec import Struct
@@ -140,7 +140,7 @@ class Store:
                 raise self._damaged(error) from None
             self.writable = False
             cause = error.strerror if isinstance(error, OSError) else error
-            say(f"Warning: cannot write the store {self._path}: {cause}.")
+            warn(f"cannot write the store {self._path}: {cause}.")
             say("What it holds is safe, but the rest of this run will not be saved. AFTERACTION_HOME moves the store.")
 
     @contextlib.contextmanager

@@ -12,7 +12,7 @@ from typing import Any
 
 from afteraction import AfteractionError
 from afteraction.analysis import Request
-from afteraction.cli.output import say
+from afteraction.cli.output import say, warn
 from afteraction.network import is_loopback
 
 from afteraction_serve.access import TOKEN_VARIABLES, take_token
@@ -36,7 +36,7 @@ def run_on_port(defaults: Request, stall_seconds: float, host: str, port: int, *
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         if not is_loopback(address):
-            say("Warning: traffic to this port is not encrypted. Outside a network that you trust, use a tunnel.")
+            warn("traffic to this port is not encrypted. Outside a network that you trust, use a tunnel.")
         # Any user of this machine can reach loopback, and must not spend what a remote judge costs.
         if token is None and (not is_loopback(address) or (defaults.judge and defaults.judge.remote)):
             token = secrets.token_hex(24)
@@ -62,7 +62,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _report_problems(defaults: Request) -> None:
     """Other commands do this as they end, which a server may never do."""
     for problem in defaults.plugins.problems:
-        say(f"Warning: {problem}")
+        warn(problem)
 
 
 async def _run(service: Service, transport: Coroutine[Any, Any, None]) -> None:

@@ -1,7 +1,7 @@
 "use strict";
 
 const report = JSON.parse(document.getElementById("data").textContent);
-const OUTCOMES = { succeeded: "Succeeded", partially_succeeded: "In part", failed: "Failed", abandoned: "Abandoned" };
+const OUTCOMES = report.outcomes;
 
 {
   const MAX_KINDS = 10;

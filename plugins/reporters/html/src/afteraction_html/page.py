@@ -9,6 +9,7 @@ from afteraction.findings import Findings
 from afteraction_task_cost import wording
 from afteraction_task_cost.wording import Figures
 
+_OUTCOMES = {"succeeded": "Succeeded", "partially_succeeded": "In part", "failed": "Failed", "abandoned": "Abandoned"}
 _TASK_FIELDS = (
     *("started", "agent", "model", "effort", "project", "benchmark_task", "kind", "demand", "outcome", "evidence"),
     *("basis", "frustrated", "usd", "fully_priced", "lower_bound", "share_of_total", "estimated_usd", "seconds"),
@@ -37,6 +38,7 @@ def render(findings: Findings) -> str:
         say=wording,
         data={
             **{name: [_point(group) for group in findings[name]] for name in ("groups", "kinds", "weeks")},
+            "outcomes": _OUTCOMES,
             "fields": _TASK_FIELDS,
             "tasks": [[task[field] for field in _TASK_FIELDS] for task in findings["tasks"]],
         },

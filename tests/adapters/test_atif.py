@@ -116,7 +116,7 @@ def test_uncommitted_fusion_work_keeps_its_edits_but_claims_nothing():
     events[1] |= {"message": "All done.", "extra": {"fusion": {"committed": False}, "task_complete": True}}
     session = session_of(events)
     assert events_of(session, ToolCall)[0].paths == ("a.py",)
-    assert [claim.accepted for claim in events_of(session, Completion)] == [False]
+    assert events_of(session, Completion) == []
     assert events_of(session, Reply) == []
 
 
@@ -246,3 +246,54 @@ def test_a_subagent_file_is_no_session_of_its_own_when_its_parent_is_in_utf_16(t
     parent = document(user(TASK), delegating(trajectory_path="child.json"))
     (tmp_path / "parent.json").write_text(json.dumps(parent), encoding="utf-16")
     assert [reading.session.log_files for reading in readings_in(tmp_path)] == [2]
+
+
+def tool_step(name, content="ok", arguments=None, *, call=None, result=None, step=None):
+    calls = [{"tool_call_id": "c", "function_name": name, "arguments": arguments or {}, "extra": call}]
+    results = [{"source_call_id": "c", "content": content, "extra": result}]
+    return agent(tool_calls=calls, observation={"results": results}, extra=step)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_structured_result_gives_the_exit_code_and_output(as_text):
+    content = {"exitCode": 2, "stdout": "collecting\n" * 50 + "1 failed", "stderr": ""}
+    step = tool_step("bash", json.dumps(content) if as_text else content, {"command": "pytest"})
+    (call,) = events_of(session_of([document(user(TASK), step)]), ToolCall)
+    assert (call.exit_code, call.output.splitlines()[-1]) == (2, "1 failed")
+
+
+def test_edits_come_from_patch_summaries_and_churn():
+    step = tool_step("apply_patch", "Modified 2 file(s): a.py, b.py", result={"churn": {"linesAdded": 7}})
+    (call,) = events_of(session_of([document(user(TASK), step)]), ToolCall)
+    assert (call.paths, call.lines_added) == (("a.py", "b.py"), 7)
+
+
+BLOCKED = {"taskCompletionDecision": {"outcome": "blocked"}}
+
+
+@pytest.mark.parametrize("place", ["call", "result", "step"])
+@pytest.mark.parametrize("extra", [BLOCKED, {"tool_telemetry": BLOCKED}, {"withdrawn": True}])
+def test_a_completion_can_be_refused_in_any_place(place, extra):
+    session = session_of([document(user(TASK), tool_step("task_complete", **{place: extra}))])
+    assert [claim.accepted for claim in events_of(session, Completion)] == [False]
+
+
+def test_uncommitted_work_leaves_an_earlier_claim_standing():
+    steps = tool_step("task_complete"), tool_step("task_complete", step={"fusion": {"committed": False}})
+    assert [claim.accepted for claim in events_of(session_of([document(user(TASK), *steps)]), Completion)] == [True]
+
+
+@pytest.mark.parametrize("embedded_twice", [False, True])
+def test_a_subagent_may_refer_to_its_sibling_which_counts_once(embedded_twice):
+    leaf = document(agent(1), trajectory_id="leaf")
+    middle = document(
+        delegating(trajectory_id="leaf"), trajectory_id="middle", subagent_trajectories=[leaf] * embedded_twice
+    )
+    steps = [delegating(trajectory_id=name) for name in ["middle", "leaf"][: 1 + embedded_twice]]
+    session = session_of([document(user(TASK), *steps, subagent_trajectories=[middle, leaf])])
+    assert summed(session, "input_tokens") == 100 * len(steps) + 101
+
+
+@pytest.mark.parametrize(("blocks", "place"), [([{"type": "text"}], "message[0].text: missing"), (["a", 1], "[1]")])
+def test_a_damaged_block_does_not_make_a_prompt_vanish(blocks, place):
+    assert place in read_events([document(user(blocks))], ADAPTERS).errors[0]

@@ -1,6 +1,7 @@
 import pytest
 from afteraction import Answer, Plugins, classify_trajectory
 from afteraction.testing import Conversation, ScriptedJudge, rows_of
+from sessions import native
 
 
 def fixing():
@@ -158,3 +159,15 @@ def test_the_default_judge_ranks_by_the_strength_of_the_evidence():
     ]
     chances = [by_default(task.complete()).metrics["p_succeeded"] for task in tasks]
     assert chances == sorted(set(chances), reverse=True)
+
+
+def test_tests_that_the_user_would_not_allow_did_not_fail():
+    call = {"toolCallId": "t", "toolName": "bash", "arguments": {"command": "pytest"}}
+    conversation = fixing()
+    conversation.events += native(
+        ("tool.execution_start", call),
+        ("permission.completed", {"toolCallId": "t", "result": {"kind": "denied-interactively-by-user"}}),
+        ("tool.execution_complete", {"toolCallId": "t", "success": False, "error": {"message": "Rejected."}}),
+    )
+    row, evidence = judged(conversation.complete())
+    assert (row.labels["basis"], check_signals(evidence)) == ("claim_only", {"unchecked"})

@@ -156,7 +156,7 @@ class SessionBuilder:
     def tool_telemetry(self, call: ToolCall, telemetry: object) -> None:
         """Copilot's record of an edit, which ATIF exports carry too."""
         fields = dict(tools.as_object(telemetry))
-        for section in ("metrics", "properties", "restrictedProperties"):
+        for section in ("churn", "metrics", "properties", "restrictedProperties"):
             fields |= tools.as_object(fields.get(section))
         added, removed = (
             fields.get(f"lines{kind.title()}", fields.get(f"lines_{kind}")) for kind in ("added", "removed")
@@ -166,9 +166,10 @@ class SessionBuilder:
     def tool_result(self, call: ToolCall, output: Any = "", *, ok: bool = True, exit_code: object = None) -> None:
         call.ok = ok
         if call.command or (self.keep_text and tools.is_terminal(call.name)):
-            output = tools.text_of(self.value(output))
-            call.exit_code = tools.exit_code_in(output)
-            self._outputs.append((call, output))
+            text, call.exit_code = tools.shell_output(self.value(output))
+            self._outputs.append((call, text))
+        elif self.keep_text and not call.paths and "patch" in call.name:
+            self.tool_edit(call, tools.patched_paths(tools.text_of(self.value(output))))
         if isinstance(exit_code, int):
             call.exit_code = exit_code
 

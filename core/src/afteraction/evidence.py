@@ -36,6 +36,10 @@ def describe_command(call: ToolCall) -> str:
     return join([call.command, ending])
 
 
+def _last(texts: list[str], count: int) -> list[str]:
+    return texts if len(texts) <= count else [Clipped(text) for text in texts[-count:]]
+
+
 def describe_work(turns: Sequence[Turn]) -> Evidence:
     """What the agent did in these turns. What subagents did is counted apart."""
     evidence: dict[str, str | float | Sequence[str]] = {}
@@ -50,7 +54,7 @@ def describe_work(turns: Sequence[Turn]) -> Evidence:
                 f"{prefix}files_changed": sample(files_changed(calls), 12, 120),
                 f"{prefix}lines_added": sum(call.lines_added for call in done),
                 f"{prefix}lines_removed": sum(call.lines_removed for call in done),
-                f"{prefix}last_commands": [describe_command(call) for call in calls if call.command][-8:],
+                f"{prefix}last_commands": _last([describe_command(call) for call in calls if call.command], 8),
             }
     notes = [note for turn in turns for note in turn.of(Note)]
     for kind in sorted({note.kind for note in notes}):

@@ -38,6 +38,7 @@ class Reply(Event):
 class ToolCall(Event):
     name: str
     ok: bool | None = None
+    denied: bool = False  # so it never ran
     command: str = ""
     exit_code: int | None = None
     output: str = ""  # the end of what a command printed, for a turn's last commands

@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 
 from afteraction.decoding import InvalidJson, WrongShape, decode_json
 
+EXIT_CODE_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _PATH_KEYS = ("path", "file_path", "filePath", "notebook_path", "target_file", "filename")
 _OLD_KEYS = ("old_str", "old_string", "oldString", "oldText", "old_text")
 _NEW_KEYS = ("new_str", "new_string", "newString", "newText", "new_text", "file_text", "content", "new_source", "code")
 _EDITING_TOOL = re.compile(r"edit|write(?!_(?:stdin|bash|powershell))|create(?:_?file)?$|replace|patch|insert", re.I)
 _PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Add File|Update File|Delete File|Move to): |\+\+\+ b/)(.+)", re.MULTILINE)
+_PATCH_SUMMARY = re.compile(r"^(?:(?:Added|Modified|Updated|Deleted) \d+ file\(s\): |[AMD] )(.+)", re.MULTILINE)
 _EXIT_FOOTER = re.compile(
     r"(?:with exit code|exited with code|exit[ _]code[\"']?[:=]?|<returncode>) ?(-?\d{1,10})"
     r"(?:[>\].}]|,[^\n]{0,40}\}|</returncode>)*\s*\Z",
@@ -86,6 +88,11 @@ def edit_of(name: str, arguments: Mapping[str, Any], free_text: str) -> Edit | N
     return Edit(paths, added, removed) if paths else None
 
 
+def patched_paths(summary: str) -> list[str]:
+    """The files that a patch tool says it changed."""
+    return [path.strip() for paths in _PATCH_SUMMARY.findall(summary) for path in paths.split(", ")]
+
+
 def changed_lines(diff: Iterable[str]) -> tuple[int, int]:
     """How many lines a diff adds and removes."""
     signs = [line[:1] for line in diff if not line.startswith(("+++", "---"))]
@@ -117,7 +124,17 @@ def without_layout(output: str) -> str:
     return output
 
 
-def exit_code_in(output: str) -> int | None:
+def shell_output(content: Any) -> tuple[str, int | None]:
+    """What a command printed and its exit code, whether its tool gives text or an object."""
+    text = text_of(content)
+    fields = as_object(text or content)
+    code = next((fields[key] for key in EXIT_CODE_KEYS if type(fields.get(key)) is int), None)
+    if code is None:
+        return text, _exit_code_in(text)
+    return text_of([fields.get(key) for key in ("output", "stdout", "stderr")]) or text, code
+
+
+def _exit_code_in(output: str) -> int | None:
     """The exit code that a shell tool wrote after or before a command's output."""
     start, end = output[:100], output[-100:]
     match = ("code" in end.lower() and _EXIT_FOOTER.search(end)) or ("code" in start and _EXIT_HEADER.search(start))

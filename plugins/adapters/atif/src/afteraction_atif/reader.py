@@ -32,12 +32,14 @@ class Place(NamedTuple):
     agent: str | None = None
     depth: int = 0
     run_start: int | None = None  # for a continuation, the index of its run's first event
+    embedded: tuple[tuple[str, Document], ...] = ()  # what it and the documents around it embed, and where
 
 
 class AtifReader:
     def __init__(self, builder: SessionBuilder) -> None:
         self._builder = builder
         self._files_read: set[Path] = set()
+        self._embedded_read: dict[str, list[Document]] = {}  # by name, within one outermost document
         self._first_document: Json = b""
         self._request: str | None = None
         self._answered = False
@@ -66,6 +68,8 @@ class AtifReader:
             if isinstance(document.steps, list):
                 self._read_loose(loose, place)
                 loose.clear()
+                if not place.agent:
+                    self._embedded_read.clear()
                 self._read_document(document, place)
             elif log.position == 0 and is_trial_result(Fields(log.raw)):
                 read_lone_result(log.path, self._builder)
@@ -106,12 +110,13 @@ class AtifReader:
             session.agent = session.agent or document.agent.name
             session.model = session.model or document.agent.model_name
             self._builder.set_project(as_object(document.agent.extra).get("cwd"))
-        self._read_steps(document, document.steps, place)
+        own = enumerate(document.subagent_trajectories or ())
+        embedded = (*((f"{at}.subagent_trajectories[{index}]", child) for index, child in own), *place.embedded)
+        self._read_steps(document, document.steps, place._replace(embedded=embedded))
         if reference := document.continued_trajectory_ref:
             self._read_file(reference, place, missing="continuations_missing")
 
     def _read_steps(self, document: Document, steps: list[Step], place: Place) -> None:
-        visited: set[int] = set()
         usage = DocumentUsage(document, steps, self._builder, place.agent)
         for index, step in enumerate(steps):
             extra = as_object(step.extra)
@@ -130,7 +135,7 @@ class AtifReader:
             for result in results_of(step):
                 references = result.subagent_trajectory_ref or []
                 for reference in references if isinstance(references, list) else [references]:
-                    self._read_subagent(reference, document, place, visited)
+                    self._read_subagent(reference, document, place)
         usage.finish(place.run_start or 0)
 
     def _read_user_step(self, step: Step, following: list[Step], origin: Origin, *, continued: bool) -> None:
@@ -152,15 +157,14 @@ class AtifReader:
             request, str(event_id) if event_id and isinstance(event_id, str | int) else anchor, **origin
         )
 
-    def _read_subagent(self, reference: Reference, parent: Document, place: Place, visited: set[int]) -> None:
+    def _read_subagent(self, reference: Reference, parent: Document, place: Place) -> None:
         name = reference.trajectory_id or reference.session_id or "subagent"
         by_session = (parent.schema_version or "ATIF-v1.7") < "ATIF-v1.7"
-        for index, child in enumerate(parent.subagent_trajectories or ()):
+        for at, child in place.embedded:
             if name in (child.trajectory_id, by_session and child.session_id):
-                if index not in visited:
-                    visited.add(index)
-                    at = f"{place.at}.subagent_trajectories[{index}]"
-                    self._read_document(child, Place(place.log, at, name, place.depth + 1))
+                if child not in (read := self._embedded_read.setdefault(name, [])):
+                    read.append(child)
+                    self._read_document(child, Place(place.log, at, name, place.depth + 1, embedded=place.embedded))
                 return
         self._read_file(
             reference.trajectory_path or "", Place(place.log, "", name, place.depth), missing="subagent_logs_missing"
@@ -172,7 +176,7 @@ class AtifReader:
             self._builder.usage_missing(missing)
         elif path not in self._files_read:
             self._files_read.add(path)
-            self._read_log(place._replace(log=self._builder.open(path), at="", depth=place.depth + 1))
+            self._read_log(place._replace(log=self._builder.open(path), at="", depth=place.depth + 1, embedded=()))
 
 
 def _give_keys(session: Session, document_digest: str) -> None:
@@ -189,5 +193,12 @@ def _give_keys(session: Session, document_digest: str) -> None:
 
 
 def _check_step(step: Step, log: Log, at: str) -> None:
-    if step.source == "user" and step.message is None:
+    if step.source != "user":
+        return
+    if step.message is None:
         raise log.error(f"{at}.message", "missing")
+    for index, block in enumerate(step.message if isinstance(step.message, list) else ()):
+        if not isinstance(block, str | dict):
+            raise log.error(f"{at}.message[{index}]", "expected a content block")
+        if isinstance(block, dict) and block.get("type") == "text" and not isinstance(block.get("text"), str):
+            raise log.error(f"{at}.message[{index}].text", "missing")

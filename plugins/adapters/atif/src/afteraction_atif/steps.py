@@ -7,7 +7,7 @@ from afteraction import SessionBuilder
 from afteraction.builder import Origin
 from afteraction.decoding import encode_json
 from afteraction.session import ToolCall
-from afteraction.tools import as_object, text_of
+from afteraction.tools import EXIT_CODE_KEYS, as_object, text_of
 from msgspec import Raw
 
 from afteraction_atif.records import Call, Observation, Step, ToolResult
@@ -38,7 +38,7 @@ def read_tools(step: Step, builder: SessionBuilder, origin: Origin) -> None:
     calls = step.tool_calls if isinstance(step.tool_calls, list) else _calls_in_message(step.message)
     results = results_of(step)
     extra = as_object(step.extra)
-    committed = is_committed(extra)
+    may_claim = builder.keep_text and is_committed(extra)
 
     linked = {result.source_call_id: result for result in results if result.source_call_id is not None}
     unlinked = [result for result in results if result.source_call_id is None]
@@ -50,17 +50,19 @@ def read_tools(step: Step, builder: SessionBuilder, origin: Origin) -> None:
     for call in calls:
         result = linked.pop(call.tool_call_id) if call.tool_call_id in linked else in_order.pop() if in_order else None
         event = builder.tool_call(call.function_name or "", call.arguments, **origin)
+        if call.extra:
+            builder.tool_telemetry(event, _telemetry(as_object(call.extra)))
         if result:
             _read_result(result, event, builder)
-        if call.function_name in _COMPLETION_TOOLS and builder.keep_text:
+        if call.function_name in _COMPLETION_TOOLS and may_claim:
             claimed = True
             summary = first_of(as_object(builder.value(call.arguments)), "message", "summary", "result")
-            accepted = committed and _is_accepted(call, result, event, builder)
+            accepted = _allows(extra) and _is_accepted(call, result, event, builder)
             builder.completion(summary, accepted=accepted, **origin)
     for _ in linked:
         builder.warn("tool_results_without_call")
-    if not claimed and first_of(extra, "task_complete", "taskComplete", "is_task_complete") is True:
-        builder.completion(accepted=committed and _decision_allows(extra), **origin)
+    if may_claim and not claimed and first_of(extra, "task_complete", "taskComplete", "is_task_complete") is True:
+        builder.completion(accepted=_allows(extra), **origin)
 
 
 def _calls_in_message(message: object) -> list[Call]:
@@ -78,15 +80,21 @@ def _read_result(result: ToolResult, event: ToolCall, builder: SessionBuilder) -
         builder.tool_result(event, result.content, ok=not failed)
         return
     metadata = {**as_object(extra.get("tool_result_metadata")), **as_object(extra.get("shellExecution")), **extra}
+    event.denied = metadata.get("status") in ("denied", "rejected")
     failed = (
         failed
+        or event.denied
         or metadata.get("success") is False
         or any(map(metadata.get, ("is_error", "isError", "tool_result_is_error", "error")))
-        or metadata.get("status") in ("error", "failed", "failure", "denied", "rejected")
+        or metadata.get("status") in ("error", "failed", "failure")
     )
-    exit_code = first_of(metadata, "exit_code", "exitCode", "returncode", "return_code")
+    exit_code = first_of(metadata, *EXIT_CODE_KEYS)
     builder.tool_result(event, result.content, ok=not failed, exit_code=exit_code)
-    builder.tool_telemetry(event, first_of(extra, "toolTelemetry", "tool_telemetry", "telemetry") or extra)
+    builder.tool_telemetry(event, _telemetry(extra) or extra)
+
+
+def _telemetry(extra: Mapping[str, Any]) -> Mapping[str, Any]:
+    return as_object(first_of(extra, "toolTelemetry", "tool_telemetry", "telemetry"))
 
 
 def _decision_allows(fields: Mapping[str, Any]) -> bool:
@@ -94,11 +102,15 @@ def _decision_allows(fields: Mapping[str, Any]) -> bool:
     return as_object(fields.get("taskCompletionDecision")).get("outcome") not in ("continue", "blocked")
 
 
+def _allows(extra: Mapping[str, Any]) -> bool:
+    return not extra.get("withdrawn") and _decision_allows(extra) and _decision_allows(_telemetry(extra))
+
+
 def _is_accepted(call: Call, result: ToolResult | None, event: ToolCall, builder: SessionBuilder) -> bool:
-    if as_object(call.extra).get("withdrawn"):
+    if not _allows(as_object(call.extra)):
         return False
     if result is None:
         return call.function_name in _FINAL_TOOLS
-    content, extra = builder.value(result.content), as_object(result.extra)
-    places = (as_object(text_of(content).strip() or content), extra, as_object(extra.get("toolTelemetry")))
-    return bool(event.ok) and not extra.get("withdrawn") and all(map(_decision_allows, places))
+    content = builder.value(result.content)
+    returned = as_object(text_of(content).strip() or content)
+    return bool(event.ok) and _allows(as_object(result.extra)) and _decision_allows(returned)

@@ -179,6 +179,7 @@ class ClaudeCodeReader:
             builder.tool_result(call, block.content, ok=False)
             text = text_of(builder.value(block.content))
             if record.tool_denial_kind or text.startswith(_DENIALS):
+                call.denied = True
                 builder.note("denial", text.partition("the user said:")[2] or text, **_origin(record, call.agent))
             return
         builder.tool_result(call, block.content)

@@ -69,6 +69,7 @@ class Tools:
         failure = None if code else _FAILURE.match(start)
         call.ok = call.ok is not False and not failure and not exit_code
         if failure and failure["denied"]:
+            call.denied = True
             builder.note("denial", payload.output, time=call.time, agent=call.agent)
         if not builder.keep_text:
             return

@@ -109,6 +109,7 @@ class CopilotReader:
         if call is None:
             self._builder.warn("tool_results_without_call")
             return
+        call.denied |= as_object(data.error).get("code") in ("denied", "rejected")
         output = data.result.content if data.result else as_object(data.error).get("message")
         exit_code = as_object(data.shell_execution).get("exitCode")
         self._builder.tool_result(call, output, ok=data.success, exit_code=exit_code)
@@ -131,6 +132,8 @@ class CopilotReader:
     def _permission(self, data: dict[str, Any], origin: Origin) -> None:
         result = as_object(data.get("result"))
         if str(result.get("kind")).startswith("denied"):
+            if call := self._calls.get(str(data.get("toolCallId"))):
+                call.denied = True
             self._builder.note("denial", result.get("feedback") or result.get("kind"), **origin)
 
     def _idle(self, data: dict[str, Any], origin: Origin) -> None:

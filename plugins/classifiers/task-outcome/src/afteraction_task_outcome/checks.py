@@ -24,6 +24,8 @@ def last_checks(calls: Sequence[ToolCall]) -> dict[Purpose, Check]:
     found: dict[Purpose, Check] = {}
     stale, looked_at = False, 0
     for call in reversed(calls):
+        if call.denied:
+            continue
         if call.output or call.exit_code is not None or (call.command and call.ok is not None):
             looked_at += 1
             if result := _result(call.command, call.output, call.exit_code, call.ok):

@@ -213,3 +213,17 @@ def test_a_strangers_analyzer_adds_findings_and_its_crash_costs_only_those(analy
     )
     document = analyze("runs", "--plugin", "mine.py")
     assert (document["spend"], document["failed_analyzers"], len(document["sessions"])) == (30, ["broken"], 2)
+
+
+def test_one_section_of_metrics_is_enough_where_its_fields_tell(cli, tmp_path):
+    write_json(tmp_path / "alone/run.json", {"cost": {"total_aiu": 2}})
+    write_json(tmp_path / "alone/invoice.json", {"cost": {"euros": 2}})
+    (session,) = json.loads(cli("analyze", "alone").stdout)["sessions"]
+    assert session["metrics"]["total_aiu"] == 2
+
+
+def test_tables_count_the_calls_that_a_lower_bound_lacks(cli, tmp_path):
+    cost = {"total_aiu": 2, "coverage": {"llm_calls_missing_aiu": 37}}
+    write_json(tmp_path / "run.json", {"cost": cost, "timing": {}})
+    for command in ("extract", "analyze"):
+        assert {">=2", "37"} <= set(cli(command, "run.json", "--table").stdout.split())

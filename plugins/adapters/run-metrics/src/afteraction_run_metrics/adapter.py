@@ -1,15 +1,26 @@
 """Telling saved metrics by content."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from afteraction import Adapter, Reader, SessionBuilder
 
 _SECTIONS = ("primary_model", "question_count", "workload", "timing", "cost", "operations")
+_FIELD = re.compile(
+    r"model|reasoning_effort|unit_count|(?:review_elapsed|session_observed|active_llm)_seconds"
+    r"|total_(?:nano_)?aiu|aiu_per_(?:unit|question)|(?:llm|tool)_(?:calls|errors)"
+)
 
 
 def _is_run(record: Any) -> bool:
-    return isinstance(record, Mapping) and "type" not in record and sum(key in record for key in _SECTIONS) >= 2
+    if not isinstance(record, Mapping) or "type" in record:
+        return False
+    sections = [key for key in _SECTIONS if key in record]
+    if len(sections) != 1:
+        return bool(sections)
+    alone = record[sections[0]]  # many files have a `timing` or a `cost`, so its fields must tell
+    return sections == ["question_count"] or (isinstance(alone, Mapping) and any(map(_FIELD.fullmatch, alone)))
 
 
 class RunMetricsAdapter(Adapter):

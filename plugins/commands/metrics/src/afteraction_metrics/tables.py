@@ -77,6 +77,10 @@ def _bounded(total: float | None, lower_bound: float | None) -> str:
     return _figure(lower_bound, at_least=True) if total is None else _figure(total)
 
 
+def _calls_without_aiu(lower_bound: float | None, calls: float) -> str:
+    return _UNKNOWN if lower_bound is None else _figure(calls)
+
+
 def _seconds(value: float | None) -> str:
     if value is None:
         return _UNKNOWN
@@ -128,6 +132,7 @@ def _show_extraction(screen: _Screen, runs: Sequence[Run]) -> None:
             "Cached": tokens(run, "cached_tokens"),
             "Output": tokens(run, "output_tokens"),
             "AIU": _bounded(run.cost.total_aiu, run.cost.aiu_lower_bound),
+            "Calls without AIU": _calls_without_aiu(run.cost.aiu_lower_bound, run.cost.coverage.llm_calls_missing_aiu),
             "USD": _bounded(run.cost.total_usd, run.cost.usd_lower_bound),
             "Time": _seconds(run.timing.elapsed_seconds),
         }
@@ -177,6 +182,7 @@ def _run_row(label: str, run: Fields, per_unit: bool) -> dict[str, str]:
         "Model": _model(run["primary_model"]["model"], run["primary_model"]["reasoning_effort"]),
         "Quality": _quality(run["quality"]),
         **{name[0].upper() + name[1:]: cost for name, cost in costs.items()},
+        "Calls without AIU": _calls_without_aiu(bounds["aiu"], run["data_quality"]["llm_calls_missing_aiu"]),
         f"Time{heading}": _seconds(metrics[f"elapsed_seconds{suffix}"]),
         f"Model time{heading}": _seconds(metrics[f"active_llm_seconds{suffix}"]),
         "Errors": _UNKNOWN if metrics["error_rate"] is None else f"{metrics['error_rate']:.1%}",

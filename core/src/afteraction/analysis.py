@@ -35,6 +35,7 @@ class Request:
     allowed_models: Sequence[Sequence[str]] = ()
     max_concurrent_requests: int = 4
     validate_only: bool = False
+    retry_boundaries: bool = False
 
     def plan(self) -> list[Classifier]:
         """The classifiers to run. Raises if the request itself is invalid."""
@@ -61,7 +62,7 @@ async def analyse(reading: Reading, request: Request, previous: PreviousResult |
         classifiers = request.plan()
         if previous is not None and not errors:
             previous = previous if isinstance(previous, Result) else Result.from_json(previous)
-            retry = Retry(previous, request.plugins, classifiers)
+            retry = Retry(previous, request.plugins, classifiers, boundaries=request.retry_boundaries)
             await retry.check(reading.fingerprint, turns)
             classifiers = retry.classifiers
     except AfteractionError as error:

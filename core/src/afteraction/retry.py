@@ -19,8 +19,8 @@ def _key(row: Row) -> tuple[str, str, int]:
 class Retry:
     """The rows of a previous result, and which of them are asked again."""
 
-    def __init__(self, previous: Result, plugins: Plugins, selected: Sequence[Classifier]) -> None:
-        self._previous = previous
+    def __init__(self, previous: Result, plugins: Plugins, selected: Sequence[Classifier], *, boundaries: bool) -> None:
+        self._previous, self._boundaries = previous, boundaries
         self._rows = {_key(row): row for row in previous.classifications}
         self._selected = {classifier.name for classifier in selected}
         names = dict.fromkeys(row.classifier for row in previous.classifications)
@@ -63,13 +63,17 @@ class Retry:
         return self._rows.get((classifier.name, unit.id, unit.last))
 
     def kept(self, classifier: Classifier, unit: Unit) -> Judgment | None:
-        """The previous judgment, unless it is to be asked again. Boundaries are always kept."""
+        """The previous judgment, unless it is to be asked again. A task that has changed has none."""
         row = self._row(classifier, unit)
-        again = row and row.unfinished and classifier.name in self._selected and not classifier.opens_task
-        return None if again else row
+        if row is None or (self._boundaries and row.unresolved_boundaries != unit.unresolved_boundaries):
+            return None
+        wanted = self._boundaries if classifier.opens_task else classifier.name in self._selected
+        return None if row.unfinished and wanted else row
 
     def with_other_rows(self, rows: list[Row]) -> list[Row]:
         """`rows`, and those of classifiers that are no longer installed, in the previous order."""
         order = {key: index for index, key in enumerate(self._rows)}
         others = [row for row in self._previous.classifications if row.classifier not in self._installed]
+        if any(_key(row) not in order for row in rows):  # the tasks have changed
+            return [*rows, *others]
         return sorted([*rows, *others], key=lambda row: order.get(_key(row), len(order)))

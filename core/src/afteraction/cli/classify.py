@@ -17,6 +17,9 @@ from afteraction.config import Settings
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Earlier output of this command. Only its failed and abandoned rows are asked again.",
 )
+@click.option(
+    "--retry-boundaries", is_flag=True, help="With --previous, ask unfinished task boundaries too. Tasks may change."
+)
 @with_judge
 @with_budget(retries=0)
 @with_workers
@@ -26,6 +29,7 @@ def classify(
     names: tuple[str, ...],
     validate_only: bool,
     previous: Path | None,
+    retry_boundaries: bool,
     choice: JudgeChoice,
     budget: Budget,
     workers: Workers,
@@ -40,7 +44,9 @@ def classify(
     from afteraction.archives import find_archives
     from afteraction.cli.classify_run import ClassifyRun, read_previous
 
-    request = attrs.evolve(choice.request(settings, names or None), validate_only=validate_only)
+    request = attrs.evolve(
+        choice.request(settings, names or None), validate_only=validate_only, retry_boundaries=retry_boundaries
+    )
     archives = find_archives(paths, settings.plugins.adapters)
     run = ClassifyRun(request, budget, read_previous(previous) if previous else {})
     if not run.run(workers.read(archives, settings, fingerprint=True), len(archives)):

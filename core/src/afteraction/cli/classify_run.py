@@ -49,14 +49,20 @@ class ClassifyRun:
         }
         self._judging = BudgetedRun(request, budget)
         self._counts: Counter[str] = Counter()
+        self._segmenters = {classifier.name for classifier in request.plan() if classifier.opens_task}
+        self._delivered: set[str] = set()
 
     def run(self, readings: Iterator[Reading], total: int) -> bool:
         """Whether everything was read and answered."""
         self._judging.expect(total)
         # Reading the first starts the workers, which is much quicker before there are threads.
         readings = itertools.chain(list(itertools.islice(readings, 1)), readings)
-        with progress("Classifying", total) as advance:
-            asyncio.run(self._run(self._sessions(readings, advance), advance))
+        try:
+            with progress("Classifying", total) as advance:
+                asyncio.run(self._run(self._sessions(readings, advance), advance))
+        except KeyboardInterrupt:
+            self._pass_on_unreached()
+            raise
         counts, stopped = self._counts, self._judging.stopped
         if self._budget.dry_run:
             self._judging.print_dry_run(counts["archives"])
@@ -64,9 +70,23 @@ class ClassifyRun:
             raise AfteractionError(f"found no session that an installed adapter reads ({total} JSON files looked at)")
         if stopped:
             say(f"Stopped early: {stopped}")
-        if stopped or counts["unfinished"]:
-            say(f"{counts['unfinished']} rows are unfinished. To continue, pass this output to --previous.")
+        if (stopped or counts["unfinished"]) and not self._budget.dry_run:
+            self._say_how_to_continue()
         return not (stopped or counts["invalid"] or counts["unfinished"])
+
+    def _say_how_to_continue(self) -> None:
+        counts = self._counts
+        flags = ["--previous THIS_OUTPUT"]
+        flags += ["--retry-boundaries"] if counts["unresolved"] else []
+        flags += ["--retries 3"] if counts["retryable"] and not self._budget.retries else []
+        later = ", and later logs may not be started" if self._judging.stopped and not self._previous else ""
+        say(f"{counts['unfinished']} rows are unfinished{later}. To continue, run this again with {' '.join(flags)}")
+
+    def _pass_on_unreached(self) -> None:
+        """The output of a retry holds every row already paid for, so that it can be retried in turn."""
+        for source, result in self._previous.items():
+            if source != _ANY_SOURCE and source not in self._delivered and not self._budget.dry_run:
+                print_json_line({"source": source, "result": result, "warnings": []})
 
     def _sessions(self, readings: Iterator[Reading], advance: Callable[[], None]) -> Iterator[Reading]:
         # The same session given twice gets its rows twice, as asked. A fork does not repeat its parent's.
@@ -111,10 +131,14 @@ class ClassifyRun:
     def _deliver(self, reading: Reading, result: Result) -> None:
         assert reading.archive
         source = str(reading.archive.path)
+        self._delivered.add(os.path.realpath(source))
+        unfinished = [row for row in result.classifications if row.unfinished]
         self._counts.update(
             archives=1,
             invalid=not result.validation.valid,
-            unfinished=sum(row.unfinished for row in result.classifications),
+            unfinished=len(unfinished),
+            unresolved=sum(row.classifier in self._segmenters for row in unfinished),
+            retryable=sum(bool(row.retryable) for row in unfinished),
         )
         if not self._budget.dry_run:
             warnings = warnings_json(reading.session.warnings) if reading.session else []

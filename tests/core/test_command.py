@@ -20,6 +20,9 @@ from afteraction.testing import ScriptedJudge
 class Steady(ScriptedJudge):
     name = "steady"
 
+class Splitting(ScriptedJudge):
+    name = "splitting"
+
 class Flaky(ScriptedJudge):
     name = "flaky"
     async def answer(self, question):
@@ -37,7 +40,7 @@ class Stuck(ScriptedJudge):
 
 @afteraction.hookimpl
 def afteraction_judges():
-    return [Steady(), Flaky(), Stuck()]
+    return [Steady(), Splitting({"boundary": "new_task"}), Flaky(), Stuck()]
 """
 
 
@@ -94,6 +97,51 @@ def test_previous_output_is_continued(cli, tmp_path, judges):
 
     write_json(tmp_path / "logs/a.json", EVENTS[:1])
     assert "has changed" in cli("classify", "logs", "--previous", "first.jsonl", *judges, "steady", status=1).stderr
+
+
+def test_a_run_that_stopped_among_the_boundaries_can_be_finished(cli, tmp_path, judges):
+    def shape(line):
+        rows = line["result"]["classifications"]
+        return [(row["classifier"], row["unitId"], row["status"], row["labels"]) for row in rows]
+
+    write_json(tmp_path / "logs/a.json", Conversation().user("One").user("Two").user("Three").user("Four").events)
+    run = ["classify", "logs", *judges, "splitting"]
+    stopped = cli(*run, "--max-calls", "1", status=1)
+    assert "--retry-boundaries" in stopped.stderr
+    (tmp_path / "first.jsonl").write_text(stopped.stdout)
+    (kept,) = lines(cli(*run, "--previous", "first.jsonl", status=1).stdout)
+    assert statuses(kept, "turn_splitting") == ["success", "success", "abandoned", "abandoned"]
+    (finished,) = lines(cli(*run, "--previous", "first.jsonl", "--retry-boundaries").stdout)
+    assert shape(finished) == shape(*lines(cli(*run).stdout))
+    paid = [row for row in lines(stopped.stdout)[0]["result"]["classifications"] if "inputTokens" in row]
+    assert len(paid) == 1 and paid[0] in finished["result"]["classifications"]
+
+
+@posix_only
+def test_ctrl_c_in_a_retry_passes_on_the_logs_that_it_did_not_reach(cli, tmp_path, judges):
+    write_json(tmp_path / "logs/b.json", EVENTS[:2])
+    first = cli("classify", "logs", *judges, "flaky", status=1).stdout
+    (tmp_path / "first.jsonl").write_text(first)
+    flags = ["--previous", "first.jsonl", "--max-concurrent-archives", "1", *judges, "stuck"]
+    with start("classify", "logs", *flags, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stderr.readline() == "stuck\n"
+        process.send_signal(signal.SIGINT)
+        interrupted, unreached = lines(process.communicate()[0])
+    assert statuses(interrupted, "task_outcome") == ["abandoned"]
+    assert unreached["result"] == lines(first)[1]["result"]
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        ("def afteraction_classifiers(): return []", "mark its hooks"),
+        ("@afteraction.hookimpl\ndef afteraction_classifier(): return []", "which is no hook"),
+        ("afteraction.Classifier(name='a', scope='task', question='?', labels=['yes'])", "give each label its values"),
+    ],
+)
+def test_a_plugins_common_mistakes_are_named(cli, tmp_path, judges, source, advice):
+    (tmp_path / "mine.py").write_text(f"import afteraction\n{source}")
+    assert advice in cli("classify", "logs", "--validate-only", "--plugin", "mine.py").stderr
 
 
 def test_workers_give_what_one_process_gives(cli, tmp_path, judges):

@@ -28,6 +28,7 @@ def test_recorded_failures(server, judge):
         ({"Retry-After": "7200"}, 7200),
         ({"Retry-After": "1.5"}, 1.5),
         ({"Retry-After": "0"}, 0),
+        ({"Retry-After": "Mon, 31 Feb 2027 10:00:00 GMT"}, None),
         ({"retry-after-ms": "250", "Retry-After": "1"}, 0.25),
         ({"retry-after-ms": "soon", "Retry-After": "1"}, 1),
         (NOW | {"Retry-After": "Sun, 06 Nov 1994 08:51:37 GMT"}, 120),

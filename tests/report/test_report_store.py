@@ -11,6 +11,7 @@ import sys
 import time
 
 import pytest
+from afteraction.testing import Conversation
 from judge_server import HANG, JudgeServer, failure
 from report_kit import KEYWORD, atif, claude
 
@@ -294,3 +295,15 @@ def test_a_full_disk_loses_neither_the_report_nor_the_history(cli, report, tmp_p
     assert full.stderr.count("cannot write the store") == 1
     assert "21 tasks" in full.stdout
     assert sums(report("logs")) == (21, 21_000)
+
+
+def test_an_edit_to_a_plugin_file_is_noticed(cli, tmp_path):
+    Conversation().user("Fix it").save(tmp_path / "logs/a.json")
+    for value in ("yes", "no"):
+        (tmp_path / "mine.py").write_text(
+            "from afteraction import *\n@hookimpl\ndef afteraction_classifiers():\n"
+            f"    return [Classifier(name='mine', scope='prompt', evidence=lambda _: Answer({{'is': '{value}'}}))]"
+        )
+        finished = cli("report", "logs", "--plugin", "mine.py", "--classifier", "mine", "--format", "json")
+        assert json.loads(finished.stdout)["tasks"][0]["labels"] == {"mine.is": value}
+        assert "each session counts as one task" in finished.stderr

@@ -74,7 +74,10 @@ class Asker:
                 await asyncio.sleep(0)  # an in-process judge never waits, and would keep a cancellation out
                 model = await policy.choose(classifier)
                 if model is None:
-                    self.notices.add(f"judge {policy.judge.name!r} offers no preferred model; pin one (--model)")
+                    self.notices.add(
+                        f"judge {policy.judge.name!r} offers no preferred model; pin one (--model) and start "
+                        f"afresh. It offers: {await policy.some_offered()}"
+                    )
                     return Decline("no_offered_judge")
                 details |= {
                     "model": model,

@@ -48,6 +48,8 @@ def _names(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _label_values(labels: Mapping[str, Iterable[str]]) -> Mapping[str, tuple[str, ...]]:
+    if not isinstance(labels, Mapping):
+        raise TypeError('labels must give each label its values, as in {"polite": ["yes", "no"]}')
     return {label: _names(values) for label, values in labels.items()}
 
 

@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import threading
-import zlib
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -150,8 +149,7 @@ def _batches(archives: Sequence[Archive]) -> Iterator[list[Archive]]:
 def _parsers(plugins: Plugins) -> frozenset[str]:
     """What decides how a log is read. A worker that lacked an adapter would pass over its logs in silence."""
     adapters = (f"adapter {adapter.name} revision {adapter.revision}" for adapter in plugins.adapters)
-    files = (f"{file.name} with checksum {zlib.crc32(file.read_bytes()):08x}" for file in plugins.setup.files)
-    return frozenset([f"afteraction {runtime_version()}", *adapters, *files])
+    return frozenset([f"afteraction {runtime_version()}", *adapters, *plugins.setup.checksums()])
 
 
 @functools.lru_cache(maxsize=4)

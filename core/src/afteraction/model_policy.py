@@ -14,6 +14,7 @@ from afteraction.judging import Judge, JudgeError, Model
 
 # Stands for whatever a catalog that was not fetched would offer, so nothing can be held against it.
 ANY_MODEL = Model("any")
+_NO_CATALOG = "it cannot list its models; check that its address is the API's base URL, or name one with --model"
 
 
 def _matches(model: Model, patterns: Iterable[str]) -> bool:
@@ -49,6 +50,10 @@ class ModelPolicy:
             )
         return self._chosen[classifier.name]
 
+    async def some_offered(self) -> str:
+        """For advice when none is preferred."""
+        return ", ".join([model.id for model in await self._catalog() or ()][:5]) or "none"
+
     def _checked(self, name: str, classifier: Classifier, offered: Sequence[Model] | None) -> str:
         catalog = [Model(name)] if offered is None else offered
         model = next((model for model in catalog if name in (model.id, *model.aliases)), None)
@@ -64,7 +69,7 @@ class ModelPolicy:
         if offered is None:  # a preference that is a whole name can still be tried
             offered = [Model(pattern) for pattern in patterns if glob.escape(pattern) == pattern]
             if not offered:
-                raise JudgeError("it cannot list its models, so name one with --model", kind="model_policy")
+                raise JudgeError(_NO_CATALOG, kind="model_policy")
         for pattern in patterns:
             for model in offered:
                 if fnmatchcase(model.id, pattern) and not self._objection(model, classifier):

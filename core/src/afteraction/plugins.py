@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import sys
 import types
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -27,6 +28,10 @@ class PluginSetup(NamedTuple):
 
     files: tuple[Path, ...] = ()
     disabled: tuple[str, ...] = ()  # entry point names
+
+    def checksums(self) -> list[str]:
+        """Of the files, which change without a version."""
+        return [f"{file.name} with checksum {zlib.crc32(file.read_bytes()):08x}" for file in self.files]
 
 
 class Offer(NamedTuple):
@@ -61,6 +66,11 @@ class Plugins:
         while self._manager.has_plugin(name):
             name += " (another)"
         self._manager.register(plugin, name)
+        hooks = {caller.name for caller in self._manager.get_hookcallers(plugin) or ()}
+        if unknown := sorted(hooks - {f"afteraction_{kind}s" for kind in KINDS}):
+            self.problems.append(f"plugin {name!r} has {unknown[0]}, which is no hook; hooks end in s")
+        elif not hooks:
+            self.problems.append(f"plugin {name!r} offers nothing; mark its hooks with @afteraction.hookimpl")
         self._offers.clear()
 
     def _register(self, name: str, load: Callable[[], object]) -> None:

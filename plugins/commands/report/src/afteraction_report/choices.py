@@ -59,7 +59,10 @@ def classifiers_for(selected: Sequence[str], by: Sequence[str], plugins: Plugins
                 names.append(classifier.name)
             except MissingDependency as error:
                 warn(str(error))
-    return list(dict.fromkeys([*names, *(name.partition(".")[0] for name in by if "." in name)]))
+    names = list(dict.fromkeys([*names, *(name.partition(".")[0] for name in by if "." in name)]))
+    if selected and not any(classifier.opens_task for classifier in plan(plugins, names)):
+        warn("no classifier that was selected splits tasks, so each session counts as one task")
+    return names
 
 
 class Gate(NamedTuple):

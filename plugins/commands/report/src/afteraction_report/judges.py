@@ -71,7 +71,8 @@ class OneTask(JudgeWrapper):
 
 async def recipe_of(request: Request, classifiers: Sequence[Classifier], *, offline: bool) -> Recipe:
     policy = request.model_policy()
-    versions = digest(sorted((each.name, each.version, each.taxonomy_version or "") for each in classifiers))
+    named = sorted((each.name, each.version, each.taxonomy_version or "") for each in classifiers)
+    versions = digest(named, *request.plugins.setup.checksums())
     if policy is None:
         return Recipe(versions, "", "")
     models: str | None = ""

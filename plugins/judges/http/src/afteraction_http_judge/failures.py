@@ -1,10 +1,11 @@
 """What an HTTP failure means for a row and for the run."""
 
+import calendar
 import math
 import re
 import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from afteraction import JudgeError
@@ -27,7 +28,7 @@ def http_failure(
     if status == 402 or _SPENT.search(reply):
         cause = "the account's quota or credit is spent"
     elif status == 401 or _BAD_KEY.search(reply):
-        cause = f"the key was refused; check {variables['key']}"
+        cause = f"the key is missing or was refused; check {variables['key']}"
     elif status == 403:
         cause = f"access was denied; check that {variables['key']} may use this model"
     elif status == 407:
@@ -73,7 +74,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
 def _timestamp(date: str) -> int | None:
     try:
-        parts = parsedate_tz(date)
-        return mktime_tz(parts) if parts else None
+        return calendar.timegm(parsedate_to_datetime(date).utctimetuple())
     except (ValueError, OverflowError):
         return None

@@ -178,3 +178,10 @@ def test_a_forks_rows_find_their_own_turns(evaluate, cli, tmp_path):
 )
 def test_bad_labels_are_named(evaluate, labels, message):
     assert message in evaluate(labels, status=1).stderr
+
+
+def test_a_reports_csv_serves_as_labels(evaluate, cli, tmp_path):
+    mine = ["--plugin", "mine.py", "--classifier", "task_size"]
+    cli("report", "logs", *mine, "-o", "tasks.csv")
+    (scores,) = json.loads(cli("evaluate", "tasks.csv", *mine, "--json").stdout)["classifiers"]
+    assert (scores["labels"][0]["label"], scores["labels"][0]["accuracy"]) == ("size", 1)

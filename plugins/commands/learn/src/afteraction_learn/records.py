@@ -14,7 +14,7 @@ from afteraction.files import read_bytes
 
 # Fields that say what is labelled, by the other names that people give them.
 _ALIASES = {"log": "source", "file": "source", "path": "source", "prompt": "user", "index": "turn", "repo": "group"}
-_ALIASES |= {"unit_id": "unit", "unitid": "unit"}
+_ALIASES |= {"unit_id": "unit", "unitid": "unit", "first_turn": "turn"}
 _DELIMITERS = ",;\t"
 _LINES_ABOVE_HEADER = 20
 

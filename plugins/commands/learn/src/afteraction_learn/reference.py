@@ -17,7 +17,8 @@ def label_names(classifier: Classifier, mark: Mark, *, selected: bool) -> dict[s
     """Each of the classifier's labels that the mark has, and the name under which it has it."""
     if mark.classifier and plain(mark.classifier) != plain(classifier.name):
         return {}
-    found = {label: plain(label) for label in classifier.labels if plain(label) in mark.labels}
+    spellings = ((label, plain(name)) for label in classifier.labels for name in (f"{classifier.name}.{label}", label))
+    found = {label: name for label, name in spellings if name in mark.labels}
     if not found and len(classifier.labels) == 1:
         others = [plain(classifier.name), *([_ANY_LABEL] if selected or mark.classifier else [])]
         found = {label: name for label in classifier.labels for name in reversed(others) if name in mark.labels}

@@ -47,6 +47,9 @@ class Study:
             if is_named or names - taken or not classifier.labels:
                 found.append(classifier)
                 taken |= names
+        for classifier in self._plugins.all("classifier"):
+            if classifier.by_name_only and any(label_names(classifier, mark, selected=False) for mark in marks):
+                warn(f"{classifier.name} has labels too, but runs only with --classifier {classifier.name}")
         return found
 
     def run(self, *, ask: bool) -> Cases:

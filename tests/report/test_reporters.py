@@ -176,6 +176,9 @@ def test_the_table_sorts_filters_and_points_back_to_the_log(open_page):
     page.click("#tasks .task")
     assert {"s101.json", "s101", "event-1"} <= set(page.locator(".detail dd").all_inner_texts())
 
+    page.fill("[name=search]", "s101.json #1 task_outcome.outcome=failed")
+    assert cells(10) == ["s101 #1"]
+
     page.click("[data-evidence=verified]")
     assert page.locator("section[data-panel]:visible").get_attribute("data-panel") == "verified"
     assert set(page.evaluate("document.getElementById('weekly-rate').data[0].y")) == {1}

@@ -175,6 +175,7 @@ def _judge_notes(findings: Figures) -> Iterator[str]:
             "turn_splitting.boundary": "task splits",
         }
         kappas = [f"{word} {measured[label]['kappa']:.2f}" for label, word in shown.items() if label in measured]
+        kappas = kappas or [f"{each['label']} {each['kappa']:.2f}" for each in measured.values()]
         rough = any(is_rough(findings, evidence) for evidence in findings["totals"]["success"])
         trust = f"(κ, where 0 is chance): {', '.join(kappas)}" if kappas else "is not measured"
         yield f"{name}{', whose outcomes are rough' if rough else ''}. Agreement with reference labels {trust}."

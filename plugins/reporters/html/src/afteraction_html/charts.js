@@ -61,10 +61,13 @@ const OUTCOMES = report.outcomes;
     });
   }
 
-  // Labels for the frontier and then the largest groups. Each takes the first corner that is free, or is left out.
+  // Labels for the frontier and then the largest groups. Each takes the first corner that is free and
+  // nearest to its own dot, or is left out.
   function labels(groups, place, width) {
     const HEIGHT = 220, LINE = 13, LETTER = 6;
-    const taken = groups.map((group) => ({ left: place(group.usd_per_task) * width - 4, size: 8, y: group.rate.value * HEIGHT }));
+    const dots = groups.map((group) => ({ x: place(group.usd_per_task) * width, y: group.rate.value * HEIGHT }));
+    const taken = dots.map(({ x, y }) => ({ left: x - 4, size: 8, y }));
+    const distance = (box, dot) => Math.hypot(Math.max(box.left - dot.x, 0, dot.x - box.left - box.size), box.y - dot.y);
     const ranked = [...groups].sort((a, b) => b.on_frontier - a.on_frontier || b.tasks - a.tasks);
     return ranked.slice(0, MAX_LABELS).flatMap((group) => {
       const alone = group.model && groups.every((other) => other === group || other.model !== group.model);
@@ -75,6 +78,7 @@ const OUTCOMES = report.outcomes;
       const corners = group.on_frontier ? [[-1, 1], [1, -1], [1, 1], [-1, -1]] : [[1, -1], [-1, -1], [1, 1], [-1, 1]];
       const box = corners
         .map(([side, lift]) => ({ side, lift, size, left: side < 0 ? x - size - 6 : x + 6, y: group.rate.value * HEIGHT + lift * 11 }))
+        .filter((corner) => dots.every((dot) => distance(corner, dot) >= distance(corner, { x, y: group.rate.value * HEIGHT })))
         .find(({ left, y }) => left > 0 && left + size < width && y > 0 && taken.every((other) =>
           Math.abs(other.y - y) > LINE || other.left > left + size || left > other.left + other.size));
       if (!box) return [];

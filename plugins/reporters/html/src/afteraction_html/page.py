@@ -14,7 +14,7 @@ _TASK_FIELDS = (
     *("started", "agent", "model", "effort", "project", "benchmark_task", "kind", "demand", "outcome", "evidence"),
     *("basis", "frustrated", "usd", "fully_priced", "lower_bound", "share_of_total", "estimated_usd", "seconds"),
     *("session", "task", "source", "event_id", "first_turn", "last_turn", "input_tokens", "output_tokens"),
-    *("subagent_usd", "log_deleted", "labels"),
+    *("subagent_usd", "reward", "log_deleted", "labels"),
 )
 
 

@@ -6,6 +6,7 @@
   const tasks = report.tasks.map((values) => Object.fromEntries(report.fields.map((field, at) => [field, values[at]])));
   const words = (value) => value?.replaceAll("_", " ");
   const named = (field, value) => (field === "outcome" ? OUTCOMES[value] : field === "kind" ? words(value) : value);
+  const labelsOf = (task) => Object.entries(task.labels).map((pair) => pair.join("="));
   const dollars = (usd) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
 
   function element(tag, text, className) {
@@ -47,6 +48,7 @@
       "Benchmark task": task.benchmark_task,
       Model: task.model && task.model + (task.effort ? ` (${task.effort})` : ""),
       "Outcome from": words(task.basis),
+      Reward: task.reward?.toString(),
       Frustrated: task.frustrated === null ? null : task.frustrated ? "yes" : "no",
       Tokens: task.input_tokens === null ? null : `${task.input_tokens.toLocaleString("en")} in, ${task.output_tokens?.toLocaleString("en") ?? "unknown"} out`,
       Cost: task.usd === null ? "unknown" : [
@@ -56,7 +58,7 @@
         (!task.fully_priced || task.lower_bound) && "a lower bound",
         task.subagent_usd && `${dollars(task.subagent_usd)} of it by subagents`,
       ].filter(Boolean).join(", "),
-      Labels: Object.entries(task.labels).map((pair) => pair.join("=")).join(", "),
+      Labels: labelsOf(task).join(", "),
     };
     const list = element("dl");
     for (const [name, value] of Object.entries(facts)) if (value) list.append(element("dt", name), element("dd", value));
@@ -87,9 +89,9 @@
   function matching() {
     const { search, ...chosen } = Object.fromEntries(new FormData(form));
     const wanted = Object.entries(chosen).filter(([, value]) => value);
-    const terms = words(search.toLowerCase()).split(/\s+/).filter(Boolean);
+    const terms = search.toLowerCase().split(/\s+/).filter(Boolean).map(words);
     const textOf = (task) => (task.haystack ??= words(
-      [...Object.values(task), ...Object.values(task.labels)].filter((value) => typeof value === "string").join(" ").toLowerCase()));
+      [...Object.values(task), `#${task.task}`, ...labelsOf(task)].filter((value) => typeof value === "string").join(" ").toLowerCase()));
     const { field, sign } = order;
     return tasks
       .filter((task) => wanted.every(([name, value]) => task[name] === value) && terms.every((term) => textOf(task).includes(term)))

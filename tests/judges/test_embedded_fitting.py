@@ -145,7 +145,7 @@ def test_an_unusable_head_costs_only_its_own_classifier(head, spoil, problem):
 
 def test_a_head_for_another_encoder_is_refused(head):
     save_head(attrs.evolve(head, encoder="0123456789abcdef"))
-    with pytest.raises(JudgeError, match="another release's encoder"):
+    with pytest.raises(JudgeError, match="an encoder that this release does not know"):
         ask({"prompt": "fix the SQL index"})
 
 

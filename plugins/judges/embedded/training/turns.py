@@ -1,7 +1,9 @@
 """Labelled turns, and the examples that the real classifiers make of them."""
 
+import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import attrs
@@ -31,6 +33,20 @@ def examples(classifier: Classifier, conversations: Sequence[Conversation]) -> l
             if not isinstance(evidence, Answer | Decline):
                 found.append(Example(evidence, wanted, conversation.group))
     return found
+
+
+def sample(found: Sequence[Example], most: int) -> list[Example]:
+    return random.Random(0).sample(found, min(most, len(found)))
+
+
+def ended_at_rebukes(conversation: Conversation) -> Conversation:
+    """As if the user had given up at each annoyed rejection. Labelled tasks run on past those, so few end in one."""
+    labels = [dict(each) for each in conversation.labels]
+    if any("outcome" in each for each in labels):
+        for before, after in pairwise(labels):
+            if (after.get("sentiment"), after.get("verdict")) == ("negative", "not_satisfied"):
+                before["outcome"], after["boundary"] = "failed", "new_task"
+    return attrs.evolve(conversation, labels=labels)
 
 
 def _units(classifier: Classifier, conversation: Conversation) -> Iterator[tuple[Unit, Mapping[str, str]]]:

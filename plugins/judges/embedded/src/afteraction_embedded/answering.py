@@ -14,13 +14,14 @@ _DIGITS = 4
 
 
 async def answer(head: Head, signals: Signals, question: Question) -> Answer | Decline:
-    classifier, encoder = question.classifier, shipped_encoder()
-    for encoding in start_encoding(encoder, head.features, question.evidence):
+    classifier, encoder = question.classifier, shipped_encoder(head.encoder)
+    for encoding in reversed(start_encoding(encoder, head.features, question.evidence)):  # the last is ready last
         if not encoding.done():
             await asyncio.shield(asyncio.wrap_future(encoding))
     inputs = np.concatenate([*(measure(encoder, each, question.evidence) for each in head.features), np.ones(1, "f4")])
     scores = np.einsum("i,ij->j", inputs, np.frombuffer(head.weights, "<f4").reshape(len(inputs), -1)).astype(float)
-    scores += signalled(signals, head.labels, question.evidence)
+    if signals:
+        scores += signalled(signals, head.labels, question.evidence)
 
     decisions = decide(head.labels, scores[None])
     labels = {label.name: label.values[decisions.choices[label.name][0]] for label in head.labels}

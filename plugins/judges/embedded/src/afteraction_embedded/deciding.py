@@ -42,6 +42,10 @@ def columns(labels: Sequence[Label]) -> Iterator[tuple[Label, slice]]:
         start += len(label.values)
 
 
+def _mean(arrays: Sequence[Matrix]) -> Matrix:
+    return sum(arrays[1:], arrays[0]) / len(arrays)  # `np.mean` takes longer than all the rest for one question
+
+
 def decide(labels: Sequence[Label], scores: Matrix) -> Decisions:
     """With several labels, confidence and sureness are means over those that refine no other."""
     rows = np.arange(len(scores))
@@ -65,4 +69,4 @@ def decide(labels: Sequence[Label], scores: Matrix) -> Decisions:
         allowed = np.array(label.parents) == choices[label.refines][:, None]
         choices[label.name] = np.where(allowed, probabilities[label.name], -1).argmax(axis=1)
     leading = choices[leading_label(labels).name]
-    return Decisions(probabilities, choices, np.mean(confidence, axis=0), np.mean(sureness, axis=0), leading)
+    return Decisions(probabilities, choices, _mean(confidence), _mean(sureness), leading)

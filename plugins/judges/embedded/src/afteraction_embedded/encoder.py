@@ -1,5 +1,6 @@
 """The encoder that all heads share. Each distinct text is read once."""
 
+import copy
 import functools
 import os
 import threading
@@ -9,10 +10,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from afteraction_embedded.folders import WEIGHTS
-from afteraction_embedded.pieces import Pieces, Vector, window
+from afteraction_embedded.folders import WEIGHTS, bridges, encoder_id
+from afteraction_embedded.pieces import WIDTH, Pieces, Vector, window
 
-_REMEMBERED_TEXTS = 16_384
+MEANING = 2 * WIDTH  # the network gives this many numbers for a text's meaning, and then its topic
+_REMEMBERED_TEXTS = 8192
 _MOST_THREADS = 4  # beyond this, they wait for the interpreter
 _loading = threading.Lock()
 
@@ -45,8 +47,10 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self.pieces = Pieces(folder)
         self._network = Network(folder / "encoder.onnx")
+        self._bridge: Vector | None = None
         self._threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1), "embedded-judge")
         self.split = functools.lru_cache(_REMEMBERED_TEXTS)(self._split)
+        self.start = functools.lru_cache(_REMEMBERED_TEXTS)(self._start)
         # Keyed by pieces, since classifiers clip one prompt to different lengths that leave the same window.
         self._encode = functools.lru_cache(_REMEMBERED_TEXTS)(self._submit)
 
@@ -56,20 +60,32 @@ class Encoder:
     def _submit(self, ids: tuple[int, ...]) -> Future[Vector]:
         return self._threads.submit(self._network.run, self.pieces.vectors(ids))
 
-    def start(self, text: str) -> Future[Vector]:
-        """Begin to encode it. Others may be waiting for the same future, so it must not be cancelled."""
-        return self._encode(window(self.split(text).tolist()))
+    def _start(self, text: str, brief: bool) -> Future[Vector]:
+        """Begin to encode it, or if `brief` only its keywords. Others may wait for this future: never cancel it."""
+        ids = self.split(text).tolist()
+        return self._encode(window(self.pieces.keywords(ids) if brief else ids))
 
     def meaning(self, text: str) -> Vector:
-        return self.start(text).result()
+        vector = self.start(text, False).result()[:MEANING]
+        return vector if self._bridge is None else np.einsum("i,ij->j", vector, self._bridge[:-1]) + self._bridge[-1]
+
+    def topic(self, text: str, brief: bool) -> Vector:
+        """What it is about. Its meaning is trained to tell tone and kind, and gives that up."""
+        return self.start(text, brief).result()[MEANING:]
+
+    def bridged(self, path: Path) -> "Encoder":
+        """Stands in for an earlier encoder, whose vectors a linear map estimates, so that teams keep their heads."""
+        earlier = copy.copy(self)
+        earlier._bridge = np.load(path).astype(np.float32)
+        return earlier
 
 
 @functools.cache
-def _load(process: int) -> Encoder:
-    return Encoder(WEIGHTS)
+def _load(process: int, wanted: str) -> Encoder:
+    return Encoder(WEIGHTS) if wanted == encoder_id() else _load(process, encoder_id()).bridged(bridges()[wanted])
 
 
-def shipped_encoder() -> Encoder:
+def shipped_encoder(wanted: str | None = None) -> Encoder:
     """One for the process, however many judges there are. A forked child inherits no threads, so it loads its own."""
     with _loading:
-        return _load(os.getpid())
+        return _load(os.getpid(), wanted or encoder_id())

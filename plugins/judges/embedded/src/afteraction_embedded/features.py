@@ -52,9 +52,14 @@ def _summary(scores: Sequence[float]) -> list[float]:
 
 
 def _meaning(encoder: Encoder, value: Value) -> Vector:
-    """What the encoder makes of it. This is the one costly view."""
+    """What the encoder makes of it."""
     vectors = [encoder.meaning(text) for text in _texts(value) or [""]]
     return sum(vectors[1:], vectors[0]) / np.float32(len(vectors))
+
+
+def _topic(encoder: Encoder, value: Value, brief: bool = True) -> Vector:
+    """What its last text is about, going by its keywords."""
+    return _unit(encoder.topic(["", *_texts(value)][-1], brief))
 
 
 def _gist(encoder: Encoder, value: Value) -> Vector:
@@ -82,13 +87,37 @@ def _number(encoder: Encoder, value: Value) -> list[float]:
     return [amount != 0, math.copysign(math.log1p(abs(amount)), amount)]
 
 
+def _share(ids: Ids, others: Ids) -> float:
+    """How much of `ids`, weighed by rarity, is among `others`."""
+    distinct, found = set(ids.tolist()), set(others.tolist())
+    return math.sqrt(_mass(distinct & found) / (_mass(distinct) + 20))  # a short text says little either way
+
+
+def _mass(ids: set[int]) -> float:
+    return float(_rarity(np.fromiter(ids, np.int64)).sum())
+
+
 def _overlap(encoder: Encoder, value: Value, others: Value) -> list[float]:
-    """How much of it, weighed by rarity, is in each of the other texts."""
-    ids = np.unique(_all_pieces(encoder, value))
-    rarity = _rarity(ids)
-    total = float(rarity.sum()) + 20  # a short text says little either way
-    shared = (set(encoder.split(text).tolist()) for text in _texts(others))
-    return _summary([math.sqrt(rarity @ [each in found for each in ids.tolist()] / total) for found in shared])
+    """How much of it is in each of the other texts."""
+    ids = _all_pieces(encoder, value)
+    return _summary([_share(ids, encoder.split(text)) for text in _texts(others)])
+
+
+def _continuity(encoder: Encoder, prompt: Value, reply: Value, prompts: Value, last_reply: Value) -> list[float]:
+    """Whether an exchange is about the same thing as those before it. Replies name what terse prompts leave unsaid."""
+    asked, asked_before = (_topic(encoder, each, brief=False) for each in (prompt, prompts))
+    answered, answered_before = (_topic(encoder, each) for each in (reply, last_reply))
+    own, theirs = _all_pieces(encoder, prompt), _all_pieces(encoder, reply)
+    both, earlier = np.concatenate([own, theirs]), _all_pieces(encoder, [*_texts(prompts), *_texts(last_reply)])
+    # What both sides speak of now, and nobody did before, is a new subject.
+    fresh = set(own.tolist()).intersection(theirs.tolist()).difference(earlier.tolist())
+    return [
+        float(_unit(asked + answered) @ _unit(asked_before + answered_before)),
+        float(asked @ answered),
+        float(asked_before @ answered_before),
+        _share(both, earlier),
+        math.log1p(_mass(fresh)),
+    ]
 
 
 def _likeness(encoder: Encoder, value: Value, others: Value) -> list[float]:
@@ -99,20 +128,23 @@ def _likeness(encoder: Encoder, value: Value, others: Value) -> list[float]:
 
 VIEWS: dict[str, Callable[..., Vector | list[float]]] = {
     "meaning": _meaning,
+    "topic": _topic,
     "gist": _gist,
     "words": _words,
     "size": _size,
     "number": _number,
     "overlap": _overlap,
+    "continuity": _continuity,
     "likeness": _likeness,
 }
-_ENCODING_VIEWS = {"meaning", "likeness"}
+# The views that run the encoder, and for each of their fields whether it reads only keywords.
+_BRIEF = {"meaning": [False], "topic": [True], "likeness": [False, False], "continuity": [False, True, False, True]}
 
 
 def start_encoding(encoder: Encoder, features: Sequence[Feature], evidence: Evidence) -> list[Future[Vector]]:
     """Set the encoder to work on the texts for which `measure` would wait."""
-    fields = dict.fromkeys(field for each in features if each.view in _ENCODING_VIEWS for field in each.fields)
-    return [encoder.start(text) for field in fields for text in _texts(evidence.get(field, ""))]
+    fields = (pair for each in features for pair in zip(each.fields, _BRIEF.get(each.view, ()), strict=False))
+    return [encoder.start(text, brief) for field, brief in fields for text in _texts(evidence.get(field, "")) or [""]]
 
 
 def measure(encoder: Encoder, feature: Feature, evidence: Evidence) -> Vector:

@@ -7,6 +7,7 @@ from afteraction.config import home
 
 WEIGHTS = Path(__file__).with_name("weights")
 SHIPPED_HEADS = WEIGHTS / "heads"
+BRIDGES = WEIGHTS / "bridges"  # a file for each earlier release's encoder, named by its id
 HEAD_SUFFIX = ".head"
 SIGNALS_SUFFIX = ".signals.json"
 
@@ -18,5 +19,9 @@ def own_heads() -> Path:
 
 
 def encoder_id() -> str:
-    """A digest of the encoder's files, which a head records because it works with no other."""
+    """A digest of the encoder's files, which a head records because it reads that encoder's vectors."""
     return (WEIGHTS / "encoder.id").read_text("ascii").strip()
+
+
+def bridges() -> dict[str, Path]:
+    return {path.stem: path for path in BRIDGES.glob("*.npy")}

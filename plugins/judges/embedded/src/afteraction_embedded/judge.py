@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from afteraction import AfteractionError, Answer, Decline, Judge, JudgeError, Qu
 from afteraction.decoding import encode_json
 from afteraction.judging import Agreement
 
-from afteraction_embedded.folders import HEAD_SUFFIX, SHIPPED_HEADS, encoder_id, own_heads
+from afteraction_embedded.folders import HEAD_SUFFIX, SHIPPED_HEADS, bridges, encoder_id, own_heads
 from afteraction_embedded.head import Head, Signals, load_head, load_signals
 
 
@@ -51,11 +52,12 @@ class EmbeddedJudge(Judge):
         if isinstance(loaded, str):
             raise _unusable(loaded)
         if loaded is None or (loaded.shipped and not loaded.head.fits(classifier)):
+            folder = "the folder in AFTERACTION_HEADS" if os.environ.get("AFTERACTION_HEADS") else "heads/ in its home"
             return Decline(
                 "no_offered_judge",
                 f"the embedded judge has not learnt {classifier.name}, so its rows are declined. Ask a language model "
                 f"with --judge (`afteraction plugins` lists the judges), or teach this one from labels with "
-                f"`afteraction train LABELS --classifier {classifier.name}`",
+                f"`afteraction train LABELS --classifier {classifier.name}`. It looked in {folder}",
             )
         if not loaded.shipped and loaded.head.classifier_version != classifier.version:
             raise _unusable(f"{classifier.name} has changed since its head was trained; train it again or delete it")
@@ -70,8 +72,8 @@ def _load(path: Path) -> _Loaded | str:
         signals = load_signals(path.parent, path.stem)
     except AfteractionError as error:
         return str(error)
-    if head.encoder != encoder_id():
-        return f"{path.name} was trained with another release's encoder; train it again or delete it"
+    if head.encoder not in (encoder_id(), *bridges()):
+        return f"{path.name} was trained with an encoder that this release does not know; train it again or delete it"
     return _Loaded(head, signals, shipped=path.parent == SHIPPED_HEADS)
 
 

@@ -185,3 +185,29 @@ def test_the_written_examples_reach_every_recipe_through_its_classifier():
     )
     training = Path(__file__).parents[2] / "plugins/judges/embedded/training"
     subprocess.run([sys.executable, "-c", program], cwd=training, check=True)
+
+
+def test_a_fallback_does_not_thin_out_the_other_value():
+    chance = random.Random(0)
+    rare = [chance.random() < 0.2 for _ in range(600)]
+    examples = [
+        Example({"lines": chance.lognormvariate(4.2 if each else 3, 1)}, {"area": "both" if each else "styling"})
+        for each in rare
+    ]
+    cautious = attrs.evolve(AREA, when_unsure={"area": "styling"})
+    save_head(fit_head(cautious, examples))
+    judge = EmbeddedJudge()
+
+    async def ask_all():
+        return [(await judge.ask(Question(cautious, each.evidence))).labels["area"] for each in examples]
+
+    assert asyncio.run(ask_all()).count("both") == pytest.approx(sum(rare), rel=0.12)
+
+
+def test_a_label_that_only_the_background_has_does_not_blur_the_confidence():
+    both = attrs.evolve(AREA, labels={**AREA.labels, "coin": ["heads", "tails"]})
+    chance = random.Random(0)
+    background = [Example(each.evidence, {"coin": chance.choice(["heads", "tails"])}) for each in EXAMPLES]
+    save_head(fit_head(both, EXAMPLES, background=background, coverage=1))
+    answer = ask({"prompt": "fix the SQL index"}, both)
+    assert answer.metrics["confidence"] == answer.probabilities["area"]["database"]

@@ -6,7 +6,7 @@ import attrs
 from afteraction_embedded.head import Feature
 from turns import Conversation, ended_at_rebukes
 
-COVERAGE = 0.79  # other people are declined up to a tenth more often
+COVERAGE = 0.79  # of the real turns; on those of other people it has been up to 8 points less
 
 
 @attrs.frozen
@@ -45,6 +45,7 @@ RECIPES = {
         [*_views("request", "meaning", "size"), *_views("request", "words", weight=0.7)],
         penalty=4,
         background_weight=0.5,
+        coverage=0.84,
     ),
     "task_taxonomy": Recipe(
         [

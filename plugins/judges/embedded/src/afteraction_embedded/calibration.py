@@ -10,7 +10,7 @@ from afteraction.judging import Agreement
 from numpy.typing import NDArray
 
 from afteraction_embedded import regression
-from afteraction_embedded.deciding import Decisions, Matrix, columns, decide, leading_label
+from afteraction_embedded.deciding import Decisions, Matrix, columns, decide, leading_label, softmax
 from afteraction_embedded.head import Label
 
 _LEANINGS = np.linspace(0, 0.8, 9)
@@ -42,7 +42,11 @@ def calibrate(
     scores = scores * factors + shifts
     probabilities = decide(labels, scores).probabilities
     # Leaning would give labels at odds with a classifier's estimates.
-    leaned = tuple(label if classifier.estimates else _lean(label, probabilities[label.name]) for label in labels)
+    fallbacks = classifier.when_unsure or {}
+    leaned = tuple(
+        label if classifier.estimates else _lean(label, probabilities[label.name], fallbacks.get(label.name))
+        for label in labels
+    )
     values = range(len(leading_label(labels).values))
     if classifier.when_unsure or coverage == 1:
         least = [_SURE_ENOUGH if classifier.when_unsure else 0 for _ in values]
@@ -59,7 +63,7 @@ def _least_sureness(decisions: Decisions, value: int, coverage: float) -> float:
     return min(_ALWAYS_SURE, float(np.quantile(known, 1 - coverage)) - 1e-4)
 
 
-def _lean(label: Label, probabilities: Matrix) -> Label:
+def _lean(label: Label, probabilities: Matrix, fallback: str | None) -> Label:
     """Always choosing the likeliest value would make rare ones rarer still, and reports count values.
 
     So choices lean towards rare values, until each is chosen about as often as it is expected.
@@ -70,7 +74,10 @@ def _lean(label: Label, probabilities: Matrix) -> Label:
     rarity = -np.log((expected + 1) / expected.sum())
 
     def miscount(strength: float) -> float:
-        chosen = (np.log(probabilities + 1e-30) + strength * rarity).argmax(axis=1)
+        leaned = softmax(np.log(probabilities + 1e-30) + strength * rarity)
+        chosen = leaned.argmax(axis=1)
+        if fallback is not None and fallback in label.values:  # it gets the unsure answers too
+            chosen[leaned.max(axis=1) < _SURE_ENOUGH] = label.values.index(fallback)
         return float(np.abs(np.bincount(chosen, minlength=len(expected)) - expected).sum())
 
     return attrs.evolve(label, leaning=tuple((min(_LEANINGS, key=miscount) * rarity).round(4).tolist()))

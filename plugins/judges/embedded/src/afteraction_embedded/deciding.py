@@ -47,7 +47,7 @@ def _mean(arrays: Sequence[Matrix]) -> Matrix:
 
 
 def decide(labels: Sequence[Label], scores: Matrix) -> Decisions:
-    """With several labels, confidence and sureness are means over those that refine no other."""
+    """With several labels, confidence and sureness are means over those that were tested and refine no other."""
     rows = np.arange(len(scores))
     probabilities = {label.name: softmax(scores[:, own]) for label, own in columns(labels)}
     coarse, fine = [label for label in labels if not label.refines], [label for label in labels if label.refines]
@@ -62,8 +62,9 @@ def decide(labels: Sequence[Label], scores: Matrix) -> Decisions:
     for label in coarse:
         leaned = softmax(np.log(probabilities[label.name] + 1e-30) + label.leaning)
         choices[label.name] = leaned.argmax(axis=1)
-        confidence.append(probabilities[label.name][rows, choices[label.name]])
-        sureness.append(leaned.max(axis=1))
+        if label.tested or label is coarse[0]:
+            confidence.append(probabilities[label.name][rows, choices[label.name]])
+            sureness.append(leaned.max(axis=1))
     for label in fine:
         assert label.refines
         allowed = np.array(label.parents) == choices[label.refines][:, None]

@@ -56,7 +56,8 @@ def fit_head(
     features = usual_features(each.evidence for each in everything) if features is None else features
     if not features:
         raise AfteractionError(f"cannot train {classifier.name}: every example has the same evidence")
-    labels = _labels(classifier, everything)
+    tested_labels = {label for each in examples for label in each.labels}
+    labels = [attrs.evolve(each, tested=each.name in tested_labels) for each in _labels(classifier, everything)]
     groups = [own for _, own in columns(labels)]
     targets = np.array(
         [[each.labels.get(label.name) == value for label in labels for value in label.values] for each in everything],

@@ -34,6 +34,7 @@ class Label:
     name: str
     values: tuple[str, ...]  # those that occurred in training
     leaning: tuple[float, ...]  # added to log-probabilities when choosing, so that rare values get their share
+    tested: bool = True  # False if only background examples had it, so that its probabilities are not calibrated
     refines: str | None = None  # another label that this one's value settles, as a taxonomy's second level does
     parents: tuple[int, ...] = ()  # for each value, the place of that label's
 

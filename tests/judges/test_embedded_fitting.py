@@ -85,22 +85,32 @@ def test_an_unsure_answer_is_declined_or_takes_the_classifiers_fallback(head):
     assert ask(vague, attrs.evolve(AREA, when_unsure={"area": "both"})).labels == {"area": "both"}
 
 
-def test_declining_does_not_thin_out_a_rare_value():
+def share_of_a_rare_value(classifier, count, share, its_size):
+    """The true share, and what a head answers for the examples that it learnt from."""
     chance = random.Random(0)
-    rare = [chance.random() < 0.15 for _ in range(400)]
+    rare = [chance.random() < share for _ in range(count)]
     examples = [
-        Example({"lines": chance.lognormvariate(5 if each else 3, 1)}, {"area": "both" if each else "styling"})
+        Example({"lines": chance.lognormvariate(its_size if each else 3, 1)}, {"area": "both" if each else "styling"})
         for each in rare
     ]
-    save_head(fit_head(AREA, examples))
+    save_head(fit_head(classifier, examples))
     judge = EmbeddedJudge()
 
     async def ask_all():
-        return [await judge.ask(Question(AREA, each.evidence)) for each in examples]
+        return [await judge.ask(Question(classifier, each.evidence)) for each in examples]
 
-    answered = [each.labels["area"] for each in asyncio.run(ask_all()) if not isinstance(each, Decline)]
-    assert 0.75 < len(answered) / len(examples) < 0.9
-    assert answered.count("both") / len(answered) == pytest.approx(sum(rare) / len(rare), abs=0.025)
+    return sum(rare) / count, [each.labels["area"] for each in asyncio.run(ask_all()) if not isinstance(each, Decline)]
+
+
+def test_declining_does_not_thin_out_a_rare_value():
+    share, answered = share_of_a_rare_value(AREA, 400, 0.15, 5)
+    assert 0.75 < len(answered) / 400 < 0.9
+    assert answered.count("both") / len(answered) == pytest.approx(share, abs=0.025)
+
+
+def test_a_fallback_does_not_thin_out_the_other_value():
+    share, answered = share_of_a_rare_value(attrs.evolve(AREA, when_unsure={"area": "styling"}), 600, 0.2, 4.2)
+    assert answered.count("both") / 600 == pytest.approx(share, rel=0.12)
 
 
 def test_a_second_level_stays_within_its_first():
@@ -185,23 +195,6 @@ def test_the_written_examples_reach_every_recipe_through_its_classifier():
     )
     training = Path(__file__).parents[2] / "plugins/judges/embedded/training"
     subprocess.run([sys.executable, "-c", program], cwd=training, check=True)
-
-
-def test_a_fallback_does_not_thin_out_the_other_value():
-    chance = random.Random(0)
-    rare = [chance.random() < 0.2 for _ in range(600)]
-    examples = [
-        Example({"lines": chance.lognormvariate(4.2 if each else 3, 1)}, {"area": "both" if each else "styling"})
-        for each in rare
-    ]
-    cautious = attrs.evolve(AREA, when_unsure={"area": "styling"})
-    save_head(fit_head(cautious, examples))
-    judge = EmbeddedJudge()
-
-    async def ask_all():
-        return [(await judge.ask(Question(cautious, each.evidence))).labels["area"] for each in examples]
-
-    assert asyncio.run(ask_all()).count("both") == pytest.approx(sum(rare), rel=0.12)
 
 
 def test_a_label_that_only_the_background_has_does_not_blur_the_confidence():

@@ -145,5 +145,4 @@ class ClassifyRun:
             print_json_line({"source": source, "result": result.to_json(), "warnings": warnings})
         for error in result.validation.errors:
             say(f"Error: {source}: {error}")
-        for notice in result.notices or ():
-            warn(notice)
+        warn(*result.notices or ())

@@ -26,8 +26,7 @@ class Shell(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.plugins.offers("command"):
-            for problem in self.plugins.problems:
-                warn(problem)
+            warn(*self.plugins.problems)
             return None
         return self.plugins.get("command", cmd_name)  # type: ignore[no-any-return]
 

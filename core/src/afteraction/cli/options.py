@@ -44,8 +44,7 @@ def _settings(plugin_files: Sequence[Path]) -> Settings:
 
     @click.get_current_context().call_on_close
     def report_problems() -> None:
-        for problem in settings.plugins.problems:
-            warn(problem)
+        warn(*settings.plugins.problems)
 
     return settings
 

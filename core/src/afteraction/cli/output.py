@@ -20,10 +20,13 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-@functools.cache
-def warn(message: str) -> None:
+_say_once = functools.cache(say)
+
+
+def warn(*messages: str) -> None:
     """Each warning is said once, however many archives or requests give rise to it."""
-    say(f"Warning: {message}")
+    for message in messages:
+        _say_once(f"Warning: {message}")
 
 
 def print_json_line(value: Any) -> None:

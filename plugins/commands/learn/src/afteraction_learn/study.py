@@ -122,8 +122,7 @@ class Study:
             return [attrs.evolve(case, judgment=each) for case, each in zip(cases, judgments, strict=True)]
 
         found = await asyncio.gather(*map(cases_of, self._classifiers))
-        for notice in sorted(asker.notices):
-            warn(notice)
+        warn(*sorted(asker.notices))
         return {classifier.name: cases for classifier, cases in zip(self._classifiers, found, strict=True)}
 
     def _require(self, cases: Cases) -> Cases:

@@ -54,8 +54,7 @@ class Gathering:
         session, entry = fresh.reading.session, fresh.entry
         self.logs_read += session is not None
         if session and result:
-            for notice in result.notices or ():
-                warn(notice)
+            warn(*result.notices or ())
             entry.record = summarise(session, result.classifications, self._openers(result))
             entry.record.judge = self._memory.name if self._memory else None
             entry.recipe = self._recipe

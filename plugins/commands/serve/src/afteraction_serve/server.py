@@ -61,8 +61,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _report_problems(defaults: Request) -> None:
     """Other commands do this as they end, which a server may never do."""
-    for problem in defaults.plugins.problems:
-        warn(problem)
+    warn(*defaults.plugins.problems)
 
 
 async def _run(service: Service, transport: Coroutine[Any, Any, None]) -> None:

@@ -41,8 +41,8 @@ def calibrate(
     factors, shifts = regression.calibrate(scores, truth, [own for _, own in columns(labels)])
     scores = scores * factors + shifts
     probabilities = decide(labels, scores).probabilities
-    # Leaning would give labels at odds with a classifier's estimates.
     fallbacks = classifier.when_unsure or {}
+    # Leaning would give labels at odds with a classifier's estimates.
     leaned = tuple(
         label if classifier.estimates else _lean(label, probabilities[label.name], fallbacks.get(label.name))
         for label in labels
